@@ -109,6 +109,20 @@ class LimbFit(NamedTuple):
     radii: np.ndarray  # (points,)
 
 
+class RobotFile(Struct, frozen=True):
+    """Which robot hand it is. `sim.robot.model.load_robot(urdf)` gives its links, joints and fingers."""
+
+    urdf: str  # an absolute path. In a recording's frames, that of an unpacked copy
+
+
+class RobotSample(NamedTuple):
+    """Where the session's robot should go, until the next one. For as long as these come, it follows no hand."""
+
+    time: float
+    base: np.ndarray  # (7,): the URDF's root link in the world
+    targets: np.ndarray  # for each of the robot's `joint_names`; a mimic joint's is not used
+
+
 class Status(NamedTuple):
     """How a source is doing, sent when that changes."""
 
@@ -152,6 +166,7 @@ Sample = (
     | TapeSample
     | LimbFit
     | Steering
+    | RobotSample
 )
 
 
@@ -163,6 +178,7 @@ class SessionState(Struct, frozen=True):
     sigma: float = SIGMA_M
     dent_method: Literal["bone", "axis"] = "bone"
     room_to_world: tuple[float, float, float, float, float, float, float] | None = None  # of the last `Recentre`
+    robot: RobotFile | None = None
 
 
 class Command(Struct, frozen=True, tag=True):
@@ -224,6 +240,15 @@ class UseScene(Command, frozen=True):
 
 class UseGraspRule(Command, frozen=True):
     name: str
+
+
+class UseRobot(Command, frozen=True):
+    """From now on only this robot hand touches objects, whatever the grasp rule. With None, people's hands do again.
+
+    It appears at its first `RobotSample`, or when the hand of its side is first seen, and likewise after a `Reset`.
+    """
+
+    robot: RobotFile | None
 
 
 class UseHaptics(Command, frozen=True):
@@ -386,6 +411,18 @@ class WornLimb(NamedTuple):
     axis: np.ndarray  # (points, 3) in the world, from the shoulder or hip to the wrist or ankle
 
 
+class RobotState(NamedTuple):
+    """A robot hand after a tick. Its contacts and holds are among the frame's, as those of the hand of its side."""
+
+    file: RobotFile
+    base: np.ndarray  # (7,): the URDF's root link in the world
+    angles: np.ndarray  # for each of the robot's `joint_names`: metres for a slider, else radians
+    links: np.ndarray  # (links, 7): each of the robot's `links` in the world
+    target_base: np.ndarray  # (7,): this and `targets` are what it was told to do in this tick
+    targets: np.ndarray
+    forces: np.ndarray  # (fingers, 3): newtons that each finger puts on objects and the table, in the world
+
+
 class Frame(NamedTuple):
     tick: int
     time: float
@@ -402,6 +439,7 @@ class Frame(NamedTuple):
     limbs: Sequence[WornLimb] = ()
     state: SessionState = SessionState()
     joints: Mapping[str, float] = {}  # of the objects, by name: metres for a slider, else radians
+    robot: RobotState | None = None  # None until the robot of `state.robot` has appeared
 
     @property
     def contacts(self) -> np.ndarray:
