@@ -15,12 +15,16 @@ Method = TypeVar("Method", bound=Callable[..., None])
 class Participant(Protocol):
     """An input, a view, a recorder, or anything else that joins a session.
 
-    Inherit from this and write the methods that you need. Each tick calls those from `commands` to `take` in
-    this order, and none of them may block.
+    Inherit from this and write the methods that you need. Each tick calls those from `commands` to
+    `ends_session` in this order, and none of them may block.
     """
 
     def enter_scene(self, scene: Scene) -> None:
         """Called once, as it joins."""
+        return None
+
+    def get_ready(self, sources: "Sequence[Participant]") -> None:
+        """Called once with a live session's inputs, just before its clock starts. This one may wait."""
         return None
 
     def commands(self) -> Sequence[Command]:
@@ -42,6 +46,10 @@ class Participant(Protocol):
     def take(self, frame: Frame) -> None:
         """Read the finished frame."""
         return None
+
+    def ends_session(self) -> bool:
+        """Whether a live session should stop after this tick."""
+        return False
 
     def settings(self) -> dict[str, Any]:
         """What a recording must keep to make sense of the samples: plain JSON-able data, and no secrets."""
@@ -84,6 +92,11 @@ class StatusFilter:
 def drained(queue: deque[Item]) -> list[Item]:
     """Take all that a queue now holds, while another thread may be adding to it."""
     return [queue.popleft() for _ in range(len(queue))] if queue else []
+
+
+def methods_named(name: str, *participants: object) -> list[Callable[..., Any]]:
+    """This method of each participant that has it. One that does not inherit from `Participant` may lack any."""
+    return [method for each in participants if callable(method := getattr(each, name, None))]
 
 
 def handles(*kinds: type[Command]) -> Callable[[Method], Method]:

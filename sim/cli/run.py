@@ -47,7 +47,7 @@ def run(arguments: argparse.Namespace) -> int:
     from sim.session.live.mesh_import import SessionImporter, with_hulls_first
     from sim.session.live.remote import Setup
     from sim.session.live.run import run_live
-    from sim.session.live.view_link import serve_blender
+    from sim.session.live.view_link import BlenderLink
     from sim.view.browser.link import BrowserLink
 
     if not arguments.seconds >= 0:
@@ -62,7 +62,7 @@ def run(arguments: argparse.Namespace) -> int:
         pages = [unstarted.enter_context(closing(BrowserLink(setup, serving)))] if serving else []
         sources = [unstarted.enter_context(closing(source)) for source in open_inputs(inputs)]
         # Blender's server is closed after the autosave, since it takes Blender's meshes with it.
-        blender = [serve_blender(setup)] if arguments.blender else []
+        blender = [BlenderLink(setup)] if arguments.blender else []
         for page in pages:
             page.announce()
         unstarted.pop_all()

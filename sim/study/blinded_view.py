@@ -1,34 +1,15 @@
-"""A live study's window or headset, which the participant may see."""
+"""What a live study's window, headset and page may show, since the participant sees them."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager
+from collections.abc import Mapping
 
 from msgspec.structs import replace
 
 from sim.frame import Frame, Restore, StartRecording, Status, UseGraspRule, UseHaptics
 from sim.grasp.rule import DEFAULT_RULE
-from sim.session.live.remote import Setup
-from sim.session.live.view_link import ViewLink
 from sim.study import dialogue
-from sim.world.scene import Scene
 
 FAULT = "something needs the operator's attention; the terminal says what"
 _TELLING = (UseGraspRule, UseHaptics, StartRecording, Restore)
-
-
-class BlindedView(ViewLink):
-    def take(self, frame: Frame) -> None:
-        super().take(blinded(frame))
-
-
-@contextmanager
-def opened_blinded_view(view: str | None, scene: Scene) -> Iterator[ViewLink | None]:
-    if view is None:
-        yield None
-        return
-    with closing(BlindedView(view, Setup(scene, DEFAULT_RULE, blinded=True))) as link:
-        link.wait_until_open()
-        yield link
 
 
 def blinded(frame: Frame) -> Frame:

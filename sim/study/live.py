@@ -11,11 +11,11 @@ from sim.errors import InputError
 from sim.files.settings import unknown
 from sim.grasp.rule import DEFAULT_RULE
 from sim.record import foxglove
-from sim.session.live import run_live
 from sim.session.live.remote import Setup
+from sim.session.live.run import opened_view, run_live
 from sim.session.live.warm_up import warm_up
 from sim.session.session import Sink
-from sim.study.blinded_view import blinded, opened_blinded_view
+from sim.study.blinded_view import blinded
 from sim.study.journal import Began, Design, Journal, Note, Redone, Result, digests_of
 from sim.study.participant_session import ParticipantSession
 from sim.study.protocol import Protocol, Setups, load_protocol, schedule
@@ -57,7 +57,7 @@ def run_participant(
         journal.add(Note(who.name, f"began a session ({hand}) with {order}"))
         for page in pages:
             page.announce()
-        with opened_blinded_view(view, scenes[0]) as link:
+        with opened_view(view, scenes[0], censor=blinded) as link:
             run_live(
                 scenes[0],
                 [session.dialogue, session.device],

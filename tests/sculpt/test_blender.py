@@ -18,7 +18,7 @@ from sim.session.live.autosave import Autosave
 from sim.session.live.blender_server import serving
 from sim.session.live.mesh_saver import sculpture_folder
 from sim.session.live.remote import Setup
-from sim.session.live.view_link import serve_blender
+from sim.session.live.view_link import BlenderLink
 from sim.world.scene import Scene
 from tests.puppet import Puppet
 from tests.sculpt.poking import poke
@@ -126,7 +126,7 @@ def test_blender_shows_the_hand_sends_its_cube_and_takes_it_back_dented(tmp_path
         return not blender.is_alive()
 
     blender = threading.Thread(target=run_blender)
-    run_live(Scene(), [hand], until=until, sinks=[serve_blender(Setup(Scene(), "caging")), Autosave()])
+    run_live(Scene(), [hand], until=until, sinks=[BlenderLink(Setup(Scene(), "caging")), Autosave()])
     assert runs[0].returncode == 0, runs[0].stdout + runs[0].stderr
     seen, scale = json.loads(report.read_text()), 2 / 0.12
     assert "press Connect" in seen["unconnected"] and "no mesh has been sent" in seen["too early"]

@@ -52,12 +52,14 @@ def last_file(frame: Frame) -> str:
 
 
 class Recorder(Participant):
-    def __init__(self, scene: Scene, grasp: str) -> None:
-        self.sources: Sequence[Participant] = ()  # whose settings are recorded
+    def __init__(self, scene: Scene, grasp: str, start: StartRecording | None = None) -> None:
+        self._sources: Sequence[Participant] = ()  # whose settings are recorded
         self._scene, self._grasp, self._about = scene, grasp, StartRecording()
         self._last: Frame | None = None
         self._files: list[_File] = []  # only the last can still take frames
         self._reported: object = ()
+        if start:
+            self.start(start)
 
     def start(self, start: StartRecording) -> None:
         """Give the participant, task and notes for recordings that name none; with a path, record from the first tick.
@@ -67,10 +69,15 @@ class Recorder(Participant):
         self._about = start
         if start.path:
             self._begin(start)
-            wait_for(self._files[-1].link.answered)
-            if self._files[-1].fault:
-                self.close()
+            try:
+                wait_for(self._files[-1].link.answered)
+            finally:
+                if self._files[-1].phase != RECORDING:  # refused, or Ctrl-C
+                    self.close()
             print(f"Recording to {self._files[-1].path}", file=sys.stderr)
+
+    def get_ready(self, sources: Sequence[Participant]) -> None:
+        self._sources = sources
 
     def poll(self, time: float) -> Sequence[Sample]:
         file = self._files[-1] if self._files else None
@@ -87,7 +94,7 @@ class Recorder(Participant):
     def take(self, frame: Frame) -> None:
         self._last = frame
         if self._files and self._files[-1].phase != IDLE:
-            self._files[-1].take(frame, self.sources)
+            self._files[-1].take(frame, self._sources)
 
     def close(self) -> None:
         """Raises the fault of the last recording, if it had one, so that a script hears of it."""

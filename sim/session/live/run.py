@@ -9,15 +9,15 @@ from sim.frame import Frame, StartRecording
 from sim.grasp.rule import DEFAULT_RULE
 from sim.inputs.mouse import MouseHand
 from sim.inputs.steamvr.table_place import TableGuide
-from sim.participant import Participant
+from sim.participant import Participant, methods_named
 from sim.session.live.clock import live_frames
 from sim.session.live.mesh_saver import MeshSaver
 from sim.session.live.recorder import Recorder
 from sim.session.live.remote import Setup
 from sim.session.live.terminal import Terminal
-from sim.session.live.view_link import ViewLink
-from sim.session.live.warm_up import warm_up, warm_up_changes
-from sim.session.session import Joined, Session
+from sim.session.live.view_link import Censor, ViewLink
+from sim.session.live.warm_up import warm_up
+from sim.session.session import Session
 from sim.world.scene import Scene
 
 if TYPE_CHECKING:
@@ -42,44 +42,48 @@ def run_live(
     `opened_view`. All are closed on every way out.
     """
     with Session(scene, sources, sinks, grasp) as session:
-        mice = sum(isinstance(source, MouseHand) for source in sources)
-        if mice and not view:
-            raise InputError("the mouse hand needs the window; run where there is a display, or choose another --input")
-        if gestures:
-            from sim.session.gesturing import Gesturing
-
-            session.join(Gesturing(gestures, sources))
-        session.join(Terminal())
-        session.join(TableGuide(scene.table))
-        session.join(_own_or(MeshSaver(), sinks))
-        recorder = session.join(_own_or(Recorder(scene, grasp), sinks))
-        recorder.sources = sources
-        if record:
-            recorder.start(record)  # which may refuse, before there is a window
-        link = session.join(ViewLink(view, Setup(scene, grasp)) if isinstance(view, str) else view) if view else None
+        for participant in _usual_participants(Setup(scene, grasp), sources, sinks, view, record, gestures):
+            session.join(participant)
         warm_up(scene, grasp)
-        if link:
-            link.sources = sources
-            warm_up_changes()
-            link.wait_until_open()
-        for frame in live_frames(session):
-            if link and link.failure and mice and mice == len(sources):
-                raise InputError(f"{link.failure}; the mouse hand needs the window")
-            if until(frame) or (link and link.closed):
-                break
-    return frame
+        for get_ready in methods_named("get_ready", *session.participants):
+            get_ready(sources)
+        endings = methods_named("ends_session", *session.participants)
+        return next(frame for frame in live_frames(session) if until(frame) or any(ends() for ends in endings))
+
+
+def _usual_participants(
+    setup: Setup,
+    sources: Sequence[Participant],
+    sinks: Sequence[Participant],
+    view: str | ViewLink | None,
+    record: StartRecording | None,
+    gestures: "Library | None",
+) -> Iterator[Participant]:
+    """One at a time, so that the session closes the earlier ones if a later one fails."""
+    if not view and any(isinstance(source, MouseHand) for source in sources):
+        raise InputError("the mouse hand needs the window; run where there is a display, or choose another --input")
+    if gestures:
+        from sim.session.gesturing import Gesturing
+
+        yield Gesturing(gestures, sources)
+    yield Terminal()
+    yield TableGuide(setup.scene.table)
+    if not any(isinstance(sink, MeshSaver) for sink in sinks):
+        yield MeshSaver()
+    if not any(isinstance(sink, Recorder) for sink in sinks):
+        yield Recorder(setup.scene, setup.grasp, record)  # which may refuse its file, before there is a window
+    if view:
+        yield ViewLink(view, setup) if isinstance(view, str) else view
 
 
 @contextmanager
-def opened_view(view: str | None, scene: Scene, grasp: str = DEFAULT_RULE) -> Iterator[ViewLink | None]:
+def opened_view(
+    view: str | None, scene: Scene, grasp: str = DEFAULT_RULE, censor: Censor | None = None
+) -> Iterator[ViewLink | None]:
     """A view that already shows the scene, for sources whose clock starts when they are made."""
     if view is None:
         yield None
         return
-    with closing(ViewLink(view, Setup(scene, grasp))) as link:
+    with closing(ViewLink(view, Setup(scene, grasp, blinded=censor is not None), censor)) as link:
         link.wait_until_open()
         yield link
-
-
-def _own_or(usual: Joined, given: Sequence[Participant]) -> Joined:
-    return next((own for own in given if isinstance(own, type(usual))), usual)

@@ -7,13 +7,13 @@ newest state when it comes back.
 import threading
 import time
 from collections import deque
-from collections.abc import Sequence
-from contextlib import ExitStack, closing
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from sim.errors import InputError
 from sim.frame import Command, Event, Frame, Sample, Status
-from sim.participant import drained
+from sim.inputs.mouse import MouseHand
+from sim.participant import Participant, drained
 from sim.runtime.link import Link, wait_for
 from sim.session.live.command_preloader import CommandPreloader
 from sim.session.live.frame_stream import FrameEncoder
@@ -25,14 +25,17 @@ NAME = "view"
 OPENING_S = 30.0  # a view that takes longer joins a session that is already running
 CLOSING_S = 2.0
 
+Censor = Callable[[Frame], Frame]
+
 
 class ViewLink(CommandPreloader):
-    def __init__(self, view: str, setup: Setup) -> None:
-        """`view` names a function of a `RemoteSession`, as `module:function`."""
+    def __init__(self, view: str, setup: Setup, censor: Censor | None = None) -> None:
+        """`view` names a function of a `RemoteSession`, as `module:function`. It gets what `censor` leaves."""
         super().__init__(NAME, setup.scene)
         for item in setup.scene.objects:  # first, or both processes would make the same shapes at once
             load_shape(item)
-        self.sources: Sequence[object] = ()  # one's `preview` goes beside the frames, so that it is never recorded
+        self._censor = censor
+        self._sources: Sequence[Participant] = ()
         self.closed = False  # by the user
         self.failure = ""  # why the view is gone, if not for that
         self._ending, self._began, self._interval = False, time.perf_counter(), 0.0
@@ -52,6 +55,11 @@ class ViewLink(CommandPreloader):
     def wait_until_open(self) -> None:
         wait_for(self._opened, OPENING_S)
 
+    def get_ready(self, sources: Sequence[Participant]) -> None:
+        self._sources = sources
+        warm_up_changes()
+        self.wait_until_open()
+
     def commands(self) -> Sequence[Command]:
         now = time.perf_counter()  # a tick begins with this call
         self._began, self._interval = now, now - self._began
@@ -64,6 +72,7 @@ class ViewLink(CommandPreloader):
     def take(self, frame: Frame) -> None:
         if self.failure or self.closed:
             return
+        frame = self._censor(frame) if self._censor else frame
         with self._lock:
             _, events, commands = self._unsent
             events += frame.events
@@ -73,6 +82,11 @@ class ViewLink(CommandPreloader):
             self._timings.append(Timing(time.perf_counter() - self._began, self._interval))
         else:
             self._ticking.set()
+
+    def ends_session(self) -> bool:
+        if self.failure and self._sources and all(isinstance(source, MouseHand) for source in self._sources):
+            raise InputError(f"{self.failure}; the mouse hand needs the window")
+        return self.closed
 
     def close(self) -> None:
         self._ending = True
@@ -92,7 +106,8 @@ class ViewLink(CommandPreloader):
             self._link.send(None)
         else:
             frame = frame._replace(events=events, commands=commands, samples=())
-            preview = next((source.preview for source in self.sources if hasattr(source, "preview")), None)
+            # An input's `preview` goes beside the frame, so that it is never recorded.
+            preview = next((source.preview for source in self._sources if hasattr(source, "preview")), None)
             self._link.send((self._encoder.encode(frame), drained(self._timings), preview))
 
     def _on_end(self, error: InputError | None) -> None:
@@ -102,13 +117,13 @@ class ViewLink(CommandPreloader):
         self._opened.set()
 
 
-def serve_blender(setup: Setup) -> ViewLink:
-    """The Blender add-on's server, which is a view that draws nothing."""
-    with ExitStack() as unopened:
-        link = unopened.enter_context(closing(ViewLink("sim.session.live.blender:serve", setup)))
-        warm_up_changes()
-        link.wait_until_open()
-        if link.failure:
-            raise InputError(link.failure)
-        unopened.pop_all()
-    return link
+class BlenderLink(ViewLink):
+    """The Blender add-on's server. It is a view that draws nothing, and so has no use for the inputs."""
+
+    def __init__(self, setup: Setup) -> None:
+        super().__init__("sim.session.live.blender:serve", setup)
+
+    def get_ready(self, sources: Sequence[Participant]) -> None:
+        super().get_ready(())
+        if self.failure:
+            raise InputError(self.failure)
