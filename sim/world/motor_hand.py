@@ -141,6 +141,8 @@ class MotorHand:
 class MotorHands:
     """A `MotorHand` for each of `tracked`, for as long as any object is awake."""
 
+    is_always_stepped = False
+
     def __init__(self) -> None:
         self.tracked: Mapping[Side, np.ndarray] = {}  # joints
         self.presses: dict[Side, np.ndarray] = {}

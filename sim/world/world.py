@@ -47,6 +47,8 @@ class Body(NamedTuple):
 class HandBodies(Protocol):
     """Hands that are themselves in PyBullet. With them the world pushes nothing and applies no hold."""
 
+    is_always_stepped: bool  # also while no object is awake, as a robot that meets the table must be
+
     def wake(self, bodies: np.ndarray, near: np.ndarray) -> None:
         """Zero the `rest` of each body that they may touch in the coming step."""
 
@@ -200,7 +202,8 @@ class World:
     def step(self, holds: Sequence[Hold]) -> None:
         """Apply the hands and advance one tick."""
         limbs = self.limbs if self.limbs and len(self.limbs.near) else None
-        if not (self._awake or self._unsettled or holds or len(self.near) or limbs):
+        always = self._hands is not None and self._hands.is_always_stepped
+        if not (self._awake or self._unsettled or holds or len(self.near) or limbs or always):
             return
         bodies, client, near, hands = self.bodies, self._bullet.client, self.near, self._hands
         if hands:
@@ -231,11 +234,12 @@ class World:
         if changes:
             self._wake_and_sleep()
         if not self._awake:
-            if hands:
+            if hands and (not always or self._bullet.wear > 1):
                 hands.leave()
             if self._bullet.wear > 1:
                 self._renew_bullet()
-            return
+            if not always:
+                return
         self.poses = poses = self.poses.copy()
         if len(self._awake) == 1 and holds and not self.joint_values and coast(bodies, poses, holds[0].body, self.dt):
             self._coasted = holds[0].body
