@@ -49,7 +49,7 @@ def bends_backwards(keypoints: np.ndarray, side: Side) -> bool:
 def _bends_backwards(frames: np.ndarray, mirror: float) -> bool:
     votes = 0
     for keypoints in frames:
-        palm, area = _palm_to_world(keypoints, mirror)
+        palm, area = palm_to_world(keypoints, mirror)
         behind = 0.0
         for tip in (8, 12, 16, 20):
             behind += untransform(palm, vec(keypoints[tip]))[2] / 4
@@ -59,7 +59,7 @@ def _bends_backwards(frames: np.ndarray, mirror: float) -> bool:
 
 
 @inlined
-def _palm_to_world(keypoints: np.ndarray, mirror: float) -> tuple[Pose, float]:
+def palm_to_world(keypoints: np.ndarray, mirror: float) -> tuple[Pose, float]:
     """The palm's frame from the wrist and three knuckles, and the area that they span."""
     wrist = vec(keypoints[0])
     ahead = sub(vec(keypoints[9]), wrist)
@@ -97,7 +97,7 @@ def _fit(
     weight: float,
     joints: np.ndarray,
 ) -> bool:
-    palm, area = _palm_to_world(keypoints, mirror)
+    palm, area = palm_to_world(keypoints, mirror)
     if not _has_palm(keypoints) or area < SMALLEST_PALM_M2:
         wrists[:] = np.nan  # it may come back anywhere
         return False

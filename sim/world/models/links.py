@@ -31,6 +31,8 @@ class ModelLink:
     colliders: list[Trimesh] = field(default_factory=list)
     mass: float = 0.0  # 0 if it is not stated
     is_loose: bool = False
+    effort: float = 0.0  # of its joint's motor, in N m or N; 0 if it is not stated
+    speed: float = 0.0  # likewise, in rad/s or m/s
 
 
 def read_xml(path: Path) -> bytes:

@@ -27,7 +27,7 @@ from sim.world.scene import Joint, MeshFile, Primitive
 WORLD = "world"
 _TYPES = ("revolute", "continuous", "prismatic")
 _UNUSED = ("inertia", "safety_controller", "calibration")
-_NUMBERS = ("xyz", "rpy", "size", "rgba", "radius", "length", "lower", "upper", "value")
+_NUMBERS = ("xyz", "rpy", "size", "rgba", "radius", "length", "lower", "upper", "value", "effort", "velocity")
 
 
 def read_urdf(path: Path, content: bytes) -> list[ModelLink]:
@@ -51,6 +51,8 @@ def read_urdf(path: Path, content: bytes) -> list[ModelLink]:
         link = ModelLink(name, parent, is_loose=joint.type == "floating" if joint else name != WORLD)
         if joint:
             link.to_parent, link.joints = _matrix(joint.origin), _joints(joint)
+        if joint and joint.limit:
+            link.effort, link.speed = joint.limit.effort or 0.0, joint.limit.velocity or 0.0
         if source := sources.get(name):
             link.seen = [piece for visual in source.visuals for piece in shapes.pieces(visual, True)]
             link.colliders = [piece for collision in source.collisions for piece in shapes.pieces(collision, False)]

@@ -1,0 +1,1 @@
+"""Robot hands: their models, and how they follow a person's hand."""
