@@ -3,13 +3,13 @@
 import argparse
 import functools
 import json
-import os
-from contextlib import suppress
 from pathlib import Path
 
 from sim.cli.batch import add_jobs, expand, is_recording, print_each
 from sim.cli.session_options import add_grasp, add_record, chosen_recording
 from sim.errors import InputError
+from sim.files.names import distinct
+from sim.files.whole_file import check_free, draft_in, put_in_place
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -45,41 +45,22 @@ def run(arguments: argparse.Namespace) -> int:
     paths = expand(expand(arguments.clips, ".npz", ".mcap"), *LOG_SUFFIXES)  # only from a folder with nothing else
     if not arguments.record:
         return print_each(functools.partial(_report, arguments, None), paths, arguments.jobs)
-    draft = f".{os.getpid()}.part"
-    try:
-        work = functools.partial(_recorded, arguments, _recording_names(paths), draft)
-        return print_each(work, paths, arguments.jobs)
-    finally:  # here, since an interruption kills the workers
-        with suppress(OSError):
-            for unfinished in Path(arguments.record).glob(f".*{draft}"):
-                unfinished.unlink()
+    names = dict(zip(paths, distinct([Path(path).stem for path in paths]), strict=True))
+    with draft_in(Path(arguments.record)) as drafts:  # here, since an interruption kills the workers
+        return print_each(functools.partial(_recorded, arguments, names, drafts), paths, arguments.jobs)
 
 
-def _recording_names(paths: list[str]) -> dict[str, str]:
-    """Each is named after its clip, with a number where two clips have one name."""
-    from sim.files.names import distinct
-
-    return dict(zip(paths, distinct([Path(path).stem for path in paths]), strict=True))
-
-
-def _recorded(arguments: argparse.Namespace, names: dict[str, str], draft: str, path: str) -> str:
+def _recorded(arguments: argparse.Namespace, names: dict[str, str], drafts: Path, path: str) -> str:
     """A replay can be made again, so its recording gets its name only once it is whole."""
-    whole = Path(arguments.record, f"{names[path]}.mcap")
-    part = whole.with_name(f".{names[path]}{draft}")
-    _check_new(whole)
+    whole, remedy = Path(arguments.record, f"{names[path]}.mcap"), "record to another folder"
+    check_free(whole, False, remedy)
     try:
-        report = _report(arguments, part, path)
+        report = _report(arguments, drafts / whole.name, path)
     except InputError as error:
-        cause = str(error).replace(str(part), str(whole))
+        cause = str(error).replace(str(drafts), str(whole.parent))
         raise InputError(cause.replace(", and what was written can be read", "")) from None
-    _check_new(whole)
-    part.rename(whole)
+    put_in_place(drafts / whole.name, whole, remedy=remedy)
     return report
-
-
-def _check_new(recording: Path) -> None:
-    if os.path.lexists(recording):
-        raise InputError(f"{recording}: already exists; record to another folder")
 
 
 def _report(arguments: argparse.Namespace, record_to: Path | None, path: str) -> str:

@@ -13,7 +13,7 @@ from trimesh.visual.color import linear_to_srgb, srgb_to_linear
 from trimesh.visual.material import empty_material
 
 from sim.errors import InputError
-from sim.files.whole_file import check_free, whole_file
+from sim.files.whole_file import check_free, whole_file, writing
 from sim.sculpt.face_origins import Refined, refined
 from sim.sculpt.soft_body import SoftBody
 from sim.world.meshes.paint import is_gltf
@@ -27,12 +27,10 @@ SUFFIXES = (".obj", ".ply", ".stl", ".glb")
 def check_destination(source: MeshFile, path: Path, overwrite: bool = False) -> None:
     if path.suffix.lower() not in SUFFIXES:
         raise InputError(f"{path}: not a mesh format that glovesim writes; end the name in .obj, .ply, .stl or .glb")
-    try:
+    with writing(path):
         if path.exists() and Path(source.mesh).exists() and path.samefile(source.mesh):
             raise InputError(f"{path}: that is the original mesh, which is never overwritten; choose another name")
         check_free(path, overwrite)
-    except OSError as error:
-        raise InputError(f"{path}: cannot be written ({error.strerror}); choose another place") from None
 
 
 def as_saved(item: SceneObject, path: Path) -> SceneObject:
