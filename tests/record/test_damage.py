@@ -102,7 +102,7 @@ def test_an_existing_file_is_never_overwritten(tmp_path, capsys):
     save_clip(clip(), tmp_path / "a.npz")
     (tmp_path / "a.mcap").write_text("an hour's work")
     assert glovesim("replay", "--record", tmp_path, tmp_path / "a.npz") == 1
-    assert "a.mcap: already exists" in capsys.readouterr().err
+    assert "a.mcap: it already exists" in capsys.readouterr().err
     assert (tmp_path / "a.mcap").read_text() == "an hour's work"
 
 
