@@ -14,9 +14,9 @@ import numpy as np
 
 from benchmarks.scoring import SHARED, report
 from sim.hand.kinematics import shape_of
-from sim.inputs.webcam.camera_setup import CameraSetup
 from sim.inputs.webcam.hand_tracker import HandTracker
 from sim.inputs.webcam.landmarks import HandFinder
+from sim.inputs.webcam.messages import CameraSetup
 from sim.inputs.webcam.model import MODEL_VARIABLE
 from sim.inputs.webcam.pictures import Video
 from tests.webcam.filming import film, pinch_take, posing_take

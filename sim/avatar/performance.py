@@ -12,10 +12,9 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from sim.avatar.body import lowest_points
-from sim.avatar.foot_contact import FEET, balls_of, with_feet_shifted
 from sim.avatar.motions import Motion
 from sim.avatar.poses import joint_rotations, mirrored
-from sim.avatar.skeleton import joint_poses
+from sim.avatar.skeleton import JOINT, SIDES, joint_poses, tip_offsets
 from sim.errors import InputError
 from sim.files.settings import unknown
 from sim.rig.implicit import smooth_step
@@ -27,6 +26,9 @@ LONGEST_S = 600
 DIRECT_S = 1.0  # from the start pose to the end pose, when there is no gesture between
 STANCE_M = np.array([(-0.12, 0.123), (0.12, 0.123)])  # where the balls of the feet belong
 DOWN_M = 0.04  # a ball any higher is off the floor
+FEET = [JOINT[f"{side}_ankle"] for side in SIDES]
+BALL = 0.65  # of the way from ankle to toes: what stays put as a heel rises
+MOST_SHIFT_M = 0.08  # a foot that is further out is on its way somewhere else
 
 
 class Frames(NamedTuple):
@@ -127,3 +129,26 @@ def _placed(rotations: np.ndarray, places: np.ndarray) -> Frames:
 def _mean(shifts: np.ndarray, counted: np.ndarray) -> np.ndarray:
     """Over the feet that count; zero where neither does."""
     return (shifts * counted[..., None]).sum(axis=1) / counted.sum(axis=1, keepdims=True).clip(1)
+
+
+def balls_of(joints: np.ndarray) -> np.ndarray:
+    """The balls of the feet, (frames, 2, 3), for (frames, 18, 7) poses."""
+    ankles, ball = joints[:, FEET].reshape(-1, 7), tip_offsets()[FEET[0]] * (1, BALL, 1)
+    return (ankles[:, :3] + Rotation.from_quat(ankles[:, 3:]).apply(ball)).reshape(-1, len(FEET), 3)
+
+
+def with_feet_shifted(rotations: np.ndarray, joints: np.ndarray, shifts: np.ndarray) -> np.ndarray:
+    """Each leg swung at the hip, so that its foot moves along the floor by (frames, 2, 2) and does not turn."""
+    rotations, pelvis = rotations.copy(), Rotation.from_quat(joints[:, 0, 3:])
+    shifts = shifts * MOST_SHIFT_M / np.linalg.norm(shifts, axis=2, keepdims=True).clip(MOST_SHIFT_M)
+    for side, shift in zip(SIDES, shifts.swapaxes(0, 1), strict=True):
+        hip, knee, ankle = (JOINT[f"{side}_{name}"] for name in ("hip", "knee", "ankle"))
+        leg = joints[:, ankle, :3] - joints[:, hip, :3]
+        aimed = leg + np.pad(shift, ((0, 0), (0, 1)))
+        swing = Rotation.from_quat(
+            np.c_[np.cross(leg, aimed), np.prod(np.linalg.norm([leg, aimed], axis=2), axis=0) + (leg * aimed).sum(1)]
+        )
+        thigh, shin, foot = (Rotation.from_quat(joints[:, joint, 3:]) for joint in (hip, knee, ankle))
+        rotations[:, hip] = (pelvis.inv() * swing * thigh).as_quat()
+        rotations[:, ankle] = ((swing * shin).inv() * foot).as_quat()
+    return rotations

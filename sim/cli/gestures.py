@@ -119,7 +119,7 @@ def _recognise(arguments: argparse.Namespace) -> int:
 
 def _recordings(paths: list[str]) -> list[str]:
     """A folder's hidden folders, such as a notebook's checkpoints, and an export's other sensors are passed over."""
-    from sim.gestures.phone_exports import recordings
+    from sim.gestures.file_names import recordings
 
     files = []
     for path in paths:

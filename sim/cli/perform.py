@@ -125,6 +125,6 @@ def _listening(inputs: list[str], library: "Library") -> "LiveHands":
 
 
 def _write_video(stream: BinaryIO, frames: "Frames") -> None:
-    from sim.apps.avatar.video import write_video
+    from sim.apps.avatar.stage import write_video
 
     write_video(stream, frames)

@@ -18,7 +18,7 @@ def run(arguments: argparse.Namespace) -> int:
 
     from sim.errors import InputError
     from sim.files.whole_file import whole_file
-    from sim.inputs.webcam.camera_setup import RANGES, CameraSetup
+    from sim.inputs.webcam.messages import RANGES, CameraSetup
     from sim.inputs.webcam.video_clip import track_video
 
     typed = {name: text for name in RANGES if (text := getattr(arguments, name)) is not None}

@@ -1,8 +1,13 @@
-"""The name that a file's path gives to a gesture that has no label."""
+"""What paths say: the name of a gesture that has no label, and which files are one recording.
+
+The folders that phyphox and Sensor Logger export hold one recording, with a file for each sensor.
+"""
 
 import os
 import re
 from pathlib import Path
+
+from sim.gestures.columns import best, plain
 
 # Words that say what a file or a folder is, and not which gesture it holds.
 _GENERAL = re.compile(
@@ -13,6 +18,7 @@ _GENERAL = re.compile(
 _NUMBER_AFTER = re.compile(r"[\W_]*\d[\W\d_]*$")
 _DATE_AFTER = re.compile(r"[\W_]*\d{4}-\d\d-\d\d[ _]\d\d-\d\d-\d\d$")  # as Sensor Logger and phyphox name a recording
 _EDGE_IMPULSE = re.compile(r"[^.]+\.(?:json|cbor|(?=\d*[a-z])(?=[a-z]*\d)[a-z\d]{7,8})(?:\..*)?")  # label.ID
+_ACCELEROMETERS = ("accelerometer", "acceleration", "totalacceleration", "linearaccelerometer", "linearacceleration")
 
 
 def folder_name(path: Path) -> str:
@@ -49,3 +55,32 @@ def is_general(name: str) -> bool:
 
 def _words(name: str) -> set[str]:
     return set(re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold()))
+
+
+def beside(path: Path, sensor: str) -> Path | None:
+    """Another sensor's file of the recording that this accelerometer's file is from."""
+    if plain(path.stem) not in _ACCELEROMETERS:
+        return None
+    files = (file for file in path.parent.glob("*") if file.name.lower() == f"{sensor}.csv")
+    return next((file for file in files if file.is_file() and file.stat().st_size), None)
+
+
+def recordings(paths: list[str]) -> list[str]:
+    """Of each export among these files, only the accelerometer's."""
+    folders: dict[Path, dict[str, str]] = {}
+    for path in paths:
+        folders.setdefault(Path(path).parent, {})[plain(Path(path).stem)] = path
+    chosen = {
+        folder: files[name]
+        for folder, files in folders.items()
+        if (name := best(_filled(files) or list(files), _ACCELEROMETERS)) and (files.keys() & {"gyroscope", "metadata"})
+    }
+    notes = {path for folder, files in folders.items() if folder.name == "meta" for path in files.values()}
+    notes = {path for path in notes if Path(path).name in ("device.csv", "time.csv")}
+    return [path for path in paths if chosen.get(Path(path).parent, path) == path and path not in notes]
+
+
+def _filled(files: dict[str, str]) -> list[str]:
+    """Sensor Logger leaves a file empty where the phone lacks that sensor."""
+    own = (name for name in files if name in _ACCELEROMETERS)
+    return [name for name in own if Path(files[name]).is_file() and Path(files[name]).stat().st_size]

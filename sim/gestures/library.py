@@ -15,7 +15,6 @@ from sim.errors import InputError
 from sim.files.named_library import name_key
 from sim.files.settings import unknown
 from sim.files.whole_file import locked, whole_file
-from sim.gestures.actions import known_action
 from sim.gestures.signal import Signal
 
 VERSION = 1
@@ -25,6 +24,18 @@ MOST_NAME = 100
 FEWEST_SAMPLES = 5
 _NESTING = ("gestures", "gesture", "example")
 _COLUMNS = ["t", "ax", "ay", "az", "gx", "gy", "gz"]
+# What a gesture can be bound to. A library names one of these, and can cause nothing else.
+ACTIONS = {
+    "start-recording": "start a recording, unless one is running",
+    "stop-recording": "finish the recording",
+    "toggle-recording": "start a recording, or finish the one that is running",
+    "mark-episode": "keep the recording's episode, and begin the next",
+    "discard-episode": "discard the recording's episode, and begin the next",
+    "reset": "put every object back where it started",
+    "re-zero": "zero the gloves when the hands next lie flat",
+    "undo": "take back the last stroke on a soft object",
+    "redo": "make that stroke again",
+}
 
 
 class Example(NamedTuple):
@@ -189,3 +200,11 @@ class _Reader:
             f"an example of {self._name!r} needs {FEWEST_SAMPLES} or more rows of t ax ay az, with or without "
             "gx gy gz as its `columns` say, and rising times; mend it or take it out"
         )
+
+
+def known_action(text: str) -> str:
+    """An action's name, from the way that somebody typed it."""
+    name = "-".join(text.lower().replace("_", " ").split())
+    if name not in ACTIONS:
+        raise InputError(unknown("action", text, list(ACTIONS)))
+    return name

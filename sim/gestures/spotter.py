@@ -4,8 +4,10 @@ A gesture begins after a pause, however short. Whenever the hand is slow, the mo
 the recogniser. The answer waits only if that motion is also how some gesture begins, as a 1 is the start of a 4.
 """
 
+import gc
 from collections import deque
 from collections.abc import Iterator
+from multiprocessing.connection import Connection
 from typing import NamedTuple
 
 import numpy as np
@@ -165,3 +167,14 @@ def _beginnings(example: Example) -> Iterator[Example]:
     ends = np.searchsorted(np.cumsum(moved), np.multiply(BEGINNINGS, sum(moved))).tolist()
     for end in ends + [stop for stop in stops if stop < ends[-1]][:MOST_STARTS]:
         yield Example(example.name, example.signal.part(slice(max(end, 3))))
+
+
+def spot(pipe: Connection, library: Library) -> None:
+    """A live session's process. It sends [] when it is ready, then the gestures that each piece of signal completes."""
+    recogniser = Recogniser(library)
+    spotters = {side: Spotter(recogniser) for side in ("left", "right")}
+    gc.freeze()  # a full collection would make an answer late
+    pipe.send([])
+    while True:
+        side, signal = pipe.recv()
+        pipe.send([(side, spotted) for spotted in spotters[side].feed(signal)])

@@ -11,9 +11,8 @@ from sim.errors import InputError
 from sim.files.text_table import number, read_rows
 from sim.gestures import columns
 from sim.gestures.clock import USUAL_STEP_S, seconds
-from sim.gestures.file_names import name_in_path
+from sim.gestures.file_names import beside, name_in_path
 from sim.gestures.library import FEWEST_SAMPLES, Example
-from sim.gestures.phone_exports import beside
 from sim.gestures.signal import Signal
 from sim.gestures.takes import timed_takes, untimed_takes
 from sim.gestures.units import has_gravity, in_si_units

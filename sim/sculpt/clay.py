@@ -7,10 +7,9 @@ import numpy as np
 from sim.rig.vectors import Vec, along
 from sim.sculpt.boxes import NO_BOX, RUN, Box, empty_boxes, fit_faces, fit_points, including, runs_near
 from sim.sculpt.displacement import MARK, plan_steps, prevent_flips, take_steps
-from sim.sculpt.edge_flips import flip_diagonals
 from sim.sculpt.gaussian import Press, reach
 from sim.sculpt.ray_cast import first_hit
-from sim.sculpt.subdivision import EDGE_SIGMAS, add_middles, follow_parents, long_edges, split_faces
+from sim.sculpt.subdivision import EDGE_SIGMAS, add_middles, flip_diagonals, follow_parents, long_edges, split_faces
 
 SPARE_VERTICES = 2**19  # reserved at the start, so that no tick copies the mesh; after that dents get coarser
 MOST_HALVINGS = 16

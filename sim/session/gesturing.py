@@ -70,7 +70,7 @@ class Gesturing(Mailbox):
         self._spotted: list[tuple[Side, Spotted]] = []
         self.send(Status(NAME, self._known))
         self._link = Link(
-            "sim.session.live.spotter_process:spot",
+            "sim.gestures.spotter:spot",
             library,
             crash="the gesture spotter did not start; its error is above",
             receive=self._answers.put,

@@ -1,6 +1,6 @@
 """Running a live study, one participant at a time."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
 
@@ -9,19 +9,23 @@ from msgspec.structs import replace
 
 from sim.errors import InputError
 from sim.files.settings import unknown
+from sim.frame import Frame, Restore, StartRecording, Status, UseGraspRule, UseHaptics
 from sim.grasp.rule import DEFAULT_RULE
 from sim.record import foxglove
 from sim.session.live.remote import Setup
 from sim.session.live.run import opened_view, run_live
 from sim.session.live.warm_up import warm_up
 from sim.session.session import Sink
-from sim.study.blinded_view import blinded
+from sim.study import dialogue
 from sim.study.journal import Began, Design, Journal, Note, Redone, Result, digests_of
 from sim.study.participant_session import ParticipantSession
 from sim.study.protocol import Protocol, Setups, load_protocol, schedule
 from sim.tasks.conditions import criterion
 from sim.view.browser.address import Serving
 from sim.view.browser.link import BrowserLink
+
+FAULT = "something needs the operator's attention; the terminal says what"
+_TELLING = (UseGraspRule, UseHaptics, StartRecording, Restore)
 
 
 def run_participant(
@@ -113,3 +117,22 @@ def _design(protocol: Protocol, setups: Setups) -> Design:
         digests_of({f"the mesh of {item.name}": item.mesh for item in items}),
         criteria={name: criterion(task) for name, task in tasks.items()},
     )
+
+
+def blinded(frame: Frame) -> Frame:
+    """The frame without what would name the condition. The terminal and the recording get the whole frame."""
+    return frame._replace(
+        statuses=_blinded_statuses(frame.statuses),
+        events=(),
+        commands=[each for each in frame.commands if not isinstance(each, _TELLING)],
+        samples=(),
+        state=replace(frame.state, grasp=DEFAULT_RULE, haptics=True),
+    )
+
+
+def _blinded_statuses(statuses: Mapping[str, Status]) -> dict[str, Status]:
+    """Prompts and their choices stay. Health and faults would name the device, so one neutral fault stands for all."""
+    shown = {name: status._replace(health="", faults=(), interruption="") for name, status in statuses.items()}
+    if any(status.faults for status in statuses.values()):
+        shown[dialogue.NAME] = shown.get(dialogue.NAME, Status(dialogue.NAME))._replace(faults=(FAULT,))
+    return shown

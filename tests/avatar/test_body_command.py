@@ -4,7 +4,7 @@ import av
 import numpy as np
 import pytest
 
-from sim.apps.avatar import video
+from sim.apps.avatar import stage
 from sim.cli import main
 from sim.gestures.strokes import NAMES
 from tests.avatar.signal_files import write_signals
@@ -62,7 +62,7 @@ def test_a_mistake_gets_one_line_and_changes_nothing(words, cause, tmp_path, cap
 
 
 def test_a_video_keeps_the_whole_avatar_in_the_picture(monkeypatch):
-    monkeypatch.setattr(video, "SIZE", (96, 96))
+    monkeypatch.setattr(stage, "SIZE", (96, 96))
     assert main(["perform", "--start", "sit", "--end", "cheer", "--out", "a.mp4"]) == 0
     with av.open("a.mp4") as file:
         pictures = np.array([frame.to_ndarray(format="rgb24") for frame in file.decode(video=0)], int)

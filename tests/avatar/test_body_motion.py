@@ -4,9 +4,8 @@ from scipy.spatial.transform import Rotation, Slerp
 
 from sim.apps.avatar.performer import Performer
 from sim.avatar.body import body_bones, body_skin
-from sim.avatar.foot_contact import FEET
 from sim.avatar.motions import Motion, MotionLibrary, MotionStep
-from sim.avatar.performance import Performance, standing
+from sim.avatar.performance import FEET, Performance, standing
 from sim.avatar.poses import body_poses, joint_rotations
 from sim.avatar.skeleton import JOINT
 from sim.errors import InputError

@@ -45,7 +45,7 @@ class Rig(Bench):
         super().__init__(plugins.find("inputs", self.kind)(text), device)
 
     def reopen(self, text):
-        with patch("sim.inputs.flex.serial_link.wall", SimpleNamespace(sleep=lambda _: None)):
+        with patch("sim.inputs.flex.link.wall", SimpleNamespace(sleep=lambda _: None)):
             self.source.close()
         self.source, self.status = plugins.find("inputs", self.kind)(text), None
 

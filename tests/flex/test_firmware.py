@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from sim.inputs.flex.dialects import Atmega
-from sim.inputs.flex.serial_link import SerialLink
+from sim.inputs.flex.link import SerialLink
 from tests.flex.rigs import checked_record, connecting_at_once
 
 MILLIVOLTS = [0, 806, 2500, 4890, 5000, 4210]
@@ -98,7 +98,7 @@ def test_a_record_is_the_mean_of_ten_samples(board):
 @pytest.mark.parametrize("delay", range(0, RECORD_STEPS, 20))
 def test_the_driver_joins_a_running_stream_and_leaves_the_glove_stopped(board, delay, monkeypatch):
     waiting = SimpleNamespace(sleep=lambda seconds: board.run(round(seconds * STEPS_PER_S)))
-    monkeypatch.setattr("sim.inputs.flex.serial_link.wall", waiting)
+    monkeypatch.setattr("sim.inputs.flex.link.wall", waiting)
     monkeypatch.setattr("serial.Serial", lambda *_, **__: board)
     board.write(b"s")
     board.run(RECORD_STEPS + delay)

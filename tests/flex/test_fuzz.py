@@ -12,10 +12,9 @@ from hypothesis import strategies as st
 
 from sim.errors import InputError
 from sim.inputs.flex.dialects import Atmega, CyberGlove
-from sim.inputs.flex.serial_link import SerialLink
-from sim.inputs.vrpn.address import VrpnAddress
+from sim.inputs.flex.link import SerialLink
 from sim.inputs.vrpn.client import VrpnClient
-from sim.inputs.vrpn.peer import Peer
+from sim.inputs.vrpn.peer import Peer, VrpnAddress
 from tests.flex.rigs import (
     COOKIE,
     CURLED,

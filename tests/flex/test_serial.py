@@ -158,7 +158,7 @@ def test_a_cyberglove_left_streaming_is_joined_and_stopped_again(opened, cybergl
     bench = Bench(opened("cyberglove", cyberglove.path), cyberglove)
     bench.until(lambda: bench.hand, 3)
     waiting = SimpleNamespace(sleep=lambda _: Bench(SimpleNamespace(poll=lambda _: ()), cyberglove).run(0.03))
-    monkeypatch.setattr("sim.inputs.flex.serial_link.wall", waiting)
+    monkeypatch.setattr("sim.inputs.flex.link.wall", waiting)
     bench.source.close()
     assert not cyberglove.streaming
 

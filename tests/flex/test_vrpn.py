@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from sim.errors import InputError
-from sim.inputs.vrpn.address import VrpnAddress
+from sim.inputs.vrpn.peer import VrpnAddress
 from tests.flex.rigs import COOKIE, CURLED, FLAT, Bench, Trembling, vrpn_message, vrpn_name
 
 

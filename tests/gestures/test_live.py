@@ -10,9 +10,8 @@ import pytest
 from sim.cli import main
 from sim.errors import InputError
 from sim.frame import TICK_HZ, GestureEvent, PalmSample, Reset, StartRecording, Status, StopRecording
-from sim.gestures.actions import ACTIONS
 from sim.gestures.built_in import built_in_library
-from sim.gestures.library import load_library
+from sim.gestures.library import ACTIONS, load_library
 from sim.gestures.recogniser import Recogniser
 from sim.gestures.signal import Signal
 from sim.gestures.strokes import NAMES, sensed, stroke

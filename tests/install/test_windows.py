@@ -9,7 +9,7 @@ import serial
 from sim.cli.session_options import open_inputs
 from sim.errors import InputError
 from sim.inputs.flex.dialects import Atmega
-from sim.inputs.flex.serial_link import SerialLink
+from sim.inputs.flex.link import SerialLink
 from tests.install.building import ROOT
 
 # Libraries still get these modules, since on Linux they are right to use them.

@@ -75,5 +75,5 @@ def test_a_link_gives_messages_and_reports_a_crash():
 
 
 def test_a_child_process_does_not_import_the_whole_live_session():
-    script = "import sys, sim.session.live.spotter_process; assert 'sim.session.session' not in sys.modules"
+    script = "import sys, sim.gestures.spotter; assert 'sim.session.session' not in sys.modules"
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0

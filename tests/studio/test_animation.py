@@ -15,8 +15,7 @@ from sim.runtime import plugins
 from sim.session.session import Session
 from sim.studio.animation import Animation, Hand, Key
 from sim.studio.animation_file import animation_text, built_in_animations, load_animation, save_animation
-from sim.studio.editor import Editor
-from sim.studio.key_recorder import KeyRecorder
+from sim.studio.editor import Editor, KeyRecorder
 from sim.studio.posture import JOINTS, UPRIGHT, WIDEST, HandPosture
 from sim.world.scene_file import load_scene
 from tests.window.desktop import wait_for

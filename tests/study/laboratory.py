@@ -16,8 +16,8 @@ from sim.inputs.glove.via import BRISK, SimulatedSource
 from sim.inputs.reaches import Reach, plan
 from sim.inputs.steamvr.connection import open_steamvr
 from sim.rig.poses import compose, invert, pose
-from sim.study.blinded_view import blinded
 from sim.study.dialogue import NAME, REDO
+from sim.study.live import blinded
 from sim.world.scene_file import load_scene
 
 HAND = HandShape.typical("right")

@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 
 from sim.frame import Choose, Frame
-from sim.inputs.flex.profile import load_flex_profile
+from sim.inputs.flex.calibration import load_flex_profile
 from sim.study.device import StudyDevice
 from sim.study.dialogue import NAME
 from sim.study.journal import Journal

@@ -7,11 +7,11 @@ from scipy.spatial.transform import Rotation
 from sim.hand.kinematics import pose_hand, shape_of
 from sim.hand.shape import SIDES, HandShape, thumbward
 from sim.inputs.reaches.postures import RELAXED
-from sim.inputs.webcam.camera_setup import CameraSetup
 from sim.inputs.webcam.hand_fit import DEPTH_GAIN, OFFSETS_M
 from sim.inputs.webcam.hand_tracker import HandTracker
 from sim.inputs.webcam.landmarks import Landmarks
 from sim.inputs.webcam.linearised_hand import ANGLES, LENGTHS, ROOTS, linearised
+from sim.inputs.webcam.messages import CameraSetup
 from sim.studio.hand_poses import hand_poses
 from sim.studio.posture import FINGERS
 

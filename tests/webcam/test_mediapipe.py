@@ -12,8 +12,8 @@ from sim.cli import main
 from sim.errors import InputError
 from sim.frame import StartRecording
 from sim.inputs.clip_file import load_clip
-from sim.inputs.webcam.camera_setup import CameraSetup
 from sim.inputs.webcam.landmarks import load_mediapipe
+from sim.inputs.webcam.messages import CameraSetup
 from sim.inputs.webcam.model import MODEL_VARIABLE
 from sim.inputs.webcam.source import WebcamSource
 from sim.record.reader import Recording

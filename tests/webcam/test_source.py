@@ -9,8 +9,7 @@ import pytest
 
 from sim.errors import InputError
 from sim.frame import Rezero
-from sim.inputs.webcam.camera_setup import CameraSetup
-from sim.inputs.webcam.detection import Detection
+from sim.inputs.webcam.messages import CameraSetup, Detection
 from sim.inputs.webcam.source import HOLD_UP, WebcamSource, open_webcam
 from sim.inputs.webcam.video_clip import clip_of
 from sim.session.session import Session

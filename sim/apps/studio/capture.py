@@ -4,8 +4,7 @@ from imgui_bundle import imgui
 
 from sim.apps.live_hands import LiveHands
 from sim.frame import Frame
-from sim.studio.editor import Editor
-from sim.studio.key_recorder import KeyRecorder
+from sim.studio.editor import Editor, KeyRecorder
 from sim.studio.posture import HandPosture
 from sim.view.controls import choice_buttons, glove_buttons, messages
 from sim.view.window.layout import FAULT, PROMPT, button_row, pressed

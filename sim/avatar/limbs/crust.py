@@ -13,7 +13,6 @@ from scipy.spatial import Delaunay
 from sim.avatar.limbs.axis import LimbAxis
 from sim.avatar.limbs.limb import Limb
 from sim.avatar.limbs.shape import LimbShape
-from sim.avatar.limbs.solid import ball_surface
 from sim.avatar.limbs.surface_fit import redrawn
 from sim.avatar.limbs.tube import capped, columns, creased, rings, tube_faces
 from sim.avatar.tape import Tape
@@ -25,6 +24,8 @@ CLOSEST = 0.45  # of the usual distance between rings
 JITTER_M = 2e-5  # rings of samples lie on common spheres, where the triangulation is not unique
 NEAREST_POLE, FARTHEST_POLE = 0.6, 2.0  # in radii. Nearer ones would meet between the samples
 SAMPLE, INNER, OUTER = 0, 1, 8  # added up over a tetrahedron, they count its poles of each kind
+OPPOSITE = np.array([(1, 2, 3), (0, 3, 2), (0, 1, 3), (0, 2, 1)])  # each corner's face, in a right-handed tetrahedron
+REPAIRS = 8
 
 
 class Crust(Limb):
@@ -121,3 +122,32 @@ def poles(samples: Array, normals: Array, radii: Array) -> tuple[Array, Array]:
         cells = np.floor(centres / (cell * np.median(radii))) @ [1, 1e3, 1e6]
         found.append(centres[np.unique(cells, return_index=True)[1]])
     return found[0], found[1]
+
+
+def ball_surface(mesh: Delaunay, core: Array, likely: Array, allowed: Array) -> Array | None:
+    """The outward faces of the `core` and the `likely` tetrahedra that adjoin it; None unless it is shaped like a ball.
+
+    Where the surface touches itself, the `allowed` tetrahedra there are filled in.
+    """
+    inside = np.append(core, False)  # a neighbour of −1 is outside
+    waiting = np.flatnonzero(likely)
+    while (adjoining := inside[mesh.neighbors[waiting]].any(axis=1)).any():
+        inside[waiting[adjoining]], waiting = True, waiting[~adjoining]
+    count = len(mesh.points)
+    for _ in range(REPAIRS):
+        inside[:-1] |= allowed & (inside[mesh.neighbors].sum(axis=1) > 2)
+        owners, corners = np.nonzero(inside[:-1, None] & ~inside[mesh.neighbors])
+        faces = mesh.simplices[owners[:, None], OPPOSITE[corners]]
+        edges = mesh.points[mesh.simplices[owners, 1:]] - mesh.points[mesh.simplices[owners, :1]]
+        left_handed = np.vecdot(crosses(edges[:, 0], edges[:, 1]), edges[:, 2]) < 0
+        faces = np.where(left_handed[:, None], faces[:, ::-1], faces)
+        sides = np.sort(faces * count + faces[:, [1, 2, 0]], axis=None)
+        shared = sides[1:][sides[1:] == sides[:-1]]
+        if not len(shared):
+            closed = np.array_equal(sides, np.sort(sides % count * count + sides // count))
+            return faces if closed and 2 * len(np.unique(faces)) - len(faces) == 4 else None  # V − E + F = 2
+        for side in shared:
+            inside[:-1] |= (
+                allowed & (mesh.simplices == side // count).any(axis=1) & (mesh.simplices == side % count).any(axis=1)
+            )
+    return None

@@ -8,8 +8,7 @@ from scipy.spatial.transform import Rotation
 from sim.frame import TrackerSample
 from sim.inputs.calibration.profile import TrackerMount
 from sim.inputs.calibration.takes import STILL, TRACKER_STILL_M, Refused, steady
-from sim.inputs.flex.calibration import FlexTake
-from sim.inputs.flex.profile import TrackerPlacement
+from sim.inputs.flex.calibration import FlexTake, TrackerPlacement
 from sim.inputs.flex.setup import FlexSetup
 from sim.inputs.flex.trackers import Tracker
 from sim.inputs.glove.palm import GIVE_UP_S, Palm

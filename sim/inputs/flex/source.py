@@ -16,20 +16,17 @@ from sim.hand.parts import ALL_PARTS
 from sim.hand.shape import HandShape
 from sim.inputs.calibration.profile import profile_path, save_profile
 from sim.inputs.calibration.takes import Refused
-from sim.inputs.flex.calibration import TwoPoses, named
+from sim.inputs.flex.calibration import VERSION, FlexProfile, TwoPoses, load_flex_profile, named
 from sim.inputs.flex.dialects import Atmega, CyberGlove
 from sim.inputs.flex.joint_angles import Poser
 from sim.inputs.flex.layout import USUAL
-from sim.inputs.flex.link import FlexLink
+from sim.inputs.flex.link import FlexLink, SerialLink, VrpnLink
 from sim.inputs.flex.palm import Placer
-from sim.inputs.flex.profile import VERSION, FlexProfile, load_flex_profile
-from sim.inputs.flex.serial_link import SerialLink
 from sim.inputs.flex.setup import FlexSetup, read_setup
 from sim.inputs.flex.trackers import Tracker, open_tracker
-from sim.inputs.flex.vrpn_link import VrpnLink
 from sim.inputs.glove.glove import PATIENCE_S
 from sim.inputs.source import Source
-from sim.inputs.vrpn.address import VrpnAddress
+from sim.inputs.vrpn.peer import VrpnAddress
 from sim.inputs.vrpn.server import AnalogServer
 from sim.participant import StatusFilter, handles
 

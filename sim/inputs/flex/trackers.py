@@ -9,8 +9,8 @@ from sim.frame import TrackerSample
 from sim.inputs.flex.setup import FlexSetup, direction
 from sim.inputs.steamvr.connection import SteamVr, open_steamvr
 from sim.inputs.steamvr.trackers import Trackers
-from sim.inputs.vrpn.address import VrpnAddress
 from sim.inputs.vrpn.client import VrpnClient
+from sim.inputs.vrpn.peer import VrpnAddress
 
 
 class Tracker(Protocol):

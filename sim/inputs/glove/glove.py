@@ -9,10 +9,9 @@ from glove_pi.client import GloveClient
 from glove_pi.protocol import ADVICE, IMUS, MOTORS, NO_OFFSETS
 from glove_pi.protocol import Status as ImuStatus
 from sim.errors import InputError
-from sim.frame import Command, GloveSweep, Pulse, Recentre, Sample, Status, TrackerSample
+from sim.frame import Command, GloveSweep, PalmSample, Pulse, Recentre, Sample, Status, TrackerSample
 from sim.hand.shape import HandShape, Side
 from sim.inputs.calibration.profile import Profile
-from sim.inputs.glove.inertial import PalmStream
 from sim.inputs.glove.solver import GloveSolver, Solving
 from sim.inputs.steamvr.trackers import Tracked
 from sim.participant import StatusFilter, dispatch, handles
@@ -20,6 +19,10 @@ from sim.participant import StatusFilter, dispatch, handles
 REPORT_EVERY_S = 0.25
 PATIENCE_S = 1.0  # for connecting, before silence is called a fault
 UNCALIBRATED = "not calibrated, so it is taken to start with its fingers pointing forwards; run `glovesim calibrate`"
+MOST_LATE_S = 0.1  # a live session makes up for a stall this long, and drops the rest of a longer one
+LEAST_APART_S = 0.001
+NO_PALM_READINGS_S = 2.0
+OLD_AGENT = "its agent sends no accelerometer or gyroscope, so there are no gestures; update glove-pi on the Pi"
 
 
 class Glove:
@@ -164,3 +167,27 @@ def _advice(solver: GloveSolver) -> str:
     if solver.palm.remounted:
         return "the tracker's role or mount has changed, so the hand may be 1 cm or more out; run `glovesim calibrate`"
     return ""
+
+
+class PalmStream:
+    """The palm's accelerometer and gyroscope, as samples on the session's clock.
+
+    A late tick must not bend a signal, so its times are moved by the clocks' least difference, and always rise.
+    """
+
+    def __init__(self) -> None:
+        self.fault = ""
+        self._ahead, self._last = math.inf, -math.inf
+        self._expected_from = math.inf
+
+    def poll(self, time: float, side: Side, client: GloveClient, now: float) -> list[PalmSample]:
+        """`now` is the same instant as `time`, on the client's clock."""
+        self._ahead = min(max(self._ahead, now - time - MOST_LATE_S), now - time)
+        rows = []
+        for at, acceleration, spin in client.palm_readings():
+            self._last = max(at - self._ahead, self._last + LEAST_APART_S)
+            rows.append((self._last, *acceleration, *spin))
+        expected = not rows and client.connected and client.latest[0].good
+        self._expected_from = min(self._expected_from, time) if expected else math.inf
+        self.fault = OLD_AGENT if time - self._expected_from > NO_PALM_READINGS_S else ""
+        return [PalmSample(time, side, np.array(rows))] if rows else []

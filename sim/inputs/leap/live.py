@@ -10,7 +10,7 @@ import msgspec
 from glove_pi.doctor import Finding
 from sim.frame import TICK_HZ, Frame, HeadSample, Sample, Status
 from sim.inputs.leap.frames import LeapFrame, LeapHands
-from sim.inputs.leap.mounting import LEAP_TO_HEAD, ON_DESK, FrameClock, Mounting
+from sim.inputs.leap.mount import LEAP_TO_HEAD, ON_DESK, FrameClock, Mounting
 from sim.inputs.leap.service import NO_SERVICE, OPENING_S, Service
 from sim.inputs.source import Source
 

@@ -14,8 +14,7 @@ from sim.frame import Frame, HandSample, HeadSample, Sample
 from sim.hand.kinematics import angles_of, pose_hand
 from sim.inputs.clip import ClipSource
 from sim.inputs.clip_file import Clip
-from sim.inputs.optical.errors import Errors
-from sim.inputs.optical.model import OpticalModel
+from sim.inputs.optical.model import Errors, OpticalModel
 from sim.inputs.optical.sight import head_for, hide_behind_hand, hide_behind_object, in_view
 from sim.inputs.source import Source
 from sim.world.joints.mechanisms import start_poses

@@ -14,9 +14,8 @@ from sim.errors import InputError
 from sim.hand.kinematics import pose_hand
 from sim.hand.shape import HandShape, Side, thumbward
 from sim.inputs.grip_finder import DOWN, FoundGrip, find_grips
-from sim.inputs.reaches.clearance import Clearance, over_the_table
 from sim.inputs.reaches.grips import Placement, find_grip, forearm_direction, place_palm
-from sim.inputs.reaches.posture_fit import Seated, close_fingers, open_fingers, seat, way_in
+from sim.inputs.reaches.posture_fit import Clearance, Seated, close_fingers, open_fingers, over_the_table, seat, way_in
 from sim.inputs.reaches.postures import POSTURES
 from sim.rig.poses import pose, transform
 from sim.rig.vectors import vec

@@ -10,9 +10,9 @@ from scipy.spatial.transform import Rotation
 from sim.hand.kinematics import pose_hand
 from sim.hand.shape import HandShape, thumbward
 from sim.inputs.clip_file import Clip
-from sim.inputs.reaches.clearance import over_the_table
 from sim.inputs.reaches.grips import forearm_direction
 from sim.inputs.reaches.holds import HandOnObject, fits_of
+from sim.inputs.reaches.posture_fit import over_the_table
 from sim.inputs.reaches.postures import RELAXED
 from sim.rig.keyframes import Keyframe, interpolate, minimum_jerk
 from sim.rig.vectors import Vec

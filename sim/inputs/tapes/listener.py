@@ -17,7 +17,7 @@ from sim.files.settings import unknown
 from sim.frame import LIMBS, LimbName, Status
 from sim.inputs.tapes.files import MOST_POINTS, check_values
 from sim.inputs.tapes.live_limb import LiveLimb
-from sim.inputs.tapes.stream import NAME
+from sim.inputs.tapes.source import NAME
 
 STREAM_VERSION = 1
 MOST_MESSAGE_BYTES = 2**18

@@ -1,5 +1,6 @@
-"""The `tapes` input, and playing files or the emulator into a session."""
+"""The `tapes` input: live tapes, files or the emulator."""
 
+from collections import deque
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -13,14 +14,16 @@ from sim.avatar.limbs.torso import SHOULDER_HEIGHT_M
 from sim.avatar.tape import TapeError, align, mend
 from sim.errors import InputError
 from sim.files.options import ANY_TEXT, read_options
-from sim.frame import LIMBS, TICK_HZ, LimbFit, LimbName, Sample, StartRecording, TapeSample
+from sim.frame import LIMBS, TICK_HZ, Calibrate, LimbFit, LimbName, Sample, StartRecording, Status, TapeSample
 from sim.inputs.source import Source
 from sim.inputs.tapes.sequence import joined, read_take
-from sim.participant import handles
+from sim.participant import drained, handles
+from sim.runtime.link import Link
 from sim.world.limbs import LimbColliders
 
 DEFAULT_PORT = 5570
 EMULATED_NOISE_RAD = 0.001
+NAME = "tapes"
 
 
 class Track(NamedTuple):
@@ -73,8 +76,6 @@ def open_tapes(text: str = "") -> Source:
         return PlayedTapes(emulated_tracks(method), Wearer.PERIOD_S)
     if options:
         return PlayedTapes([_file_track(name, options[name], method) for name in LIMBS if name in options])
-    from sim.inputs.tapes.stream import StreamedTapes
-
     return StreamedTapes(int(port or DEFAULT_PORT), method)
 
 
@@ -104,3 +105,47 @@ def _warm_up() -> None:
     sensors = still[None].astype("f4")
     fit = LimbFit(LIMBS[0], DEFAULT_METHOD, sensors[None], np.zeros((2, 4), "f4"), radii)
     LimbColliders(1, 1 / TICK_HZ).move(0, hang(fit, TapeSample(0.0, fit.limb, sensors, still), still).axis, radii)
+
+
+class StreamedTapes(Source):
+    """Live tapes. Another process reads, mends and measures them, so the tick only collects its samples."""
+
+    def __init__(self, port: int, method: str) -> None:
+        self._fits: dict[LimbName, LimbFit] = {}
+        self._arrived, self._to_measure = deque[Sample](), True
+        self._link = Link(
+            "sim.inputs.tapes.listener:listen",
+            port,
+            method,
+            crash="the tapes' reader has crashed; start the session again",
+            receive=self._arrived.extend,
+            on_end=lambda error: self._arrived.append(Status(NAME, faults=(str(error),))),
+        )
+
+    def poll(self, time: float) -> Sequence[Sample]:
+        if self._to_measure:
+            self._to_measure = False
+            self._link.send("measure")
+        samples, newest = list[Sample](), {}
+        for sample in drained(self._arrived):
+            if type(sample) is TapeSample:
+                newest[sample.limb] = sample._replace(time=time)
+                continue
+            if type(sample) is LimbFit:
+                self._fits[sample.limb] = sample
+            samples.append(sample)
+        return [*samples, *newest.values()]
+
+    def settings(self) -> dict[str, Any]:
+        return {"input": NAME, "from": "stream"}
+
+    def close(self) -> None:
+        self._link.close()
+
+    @handles(StartRecording)
+    def _send_fits_again(self, _: StartRecording) -> None:
+        self._arrived.extendleft(self._fits.values())
+
+    @handles(Calibrate)
+    def _measure_again(self, _: Calibrate) -> None:
+        self._to_measure = True

@@ -7,8 +7,7 @@ import struct
 import numpy as np
 
 from sim.inputs.reconnecting_link import ReconnectingLink
-from sim.inputs.vrpn.address import VrpnAddress
-from sim.inputs.vrpn.peer import ANALOG, CONNECT_S, PING, POSE, Peer, VrpnMessage
+from sim.inputs.vrpn.peer import ANALOG, CONNECT_S, PING, POSE, Peer, VrpnAddress, VrpnMessage
 
 PING_EVERY_S = 0.25  # an analog device reports only changes, so silence alone means nothing
 ANSWER_S = 0.75  # a device that has not answered this long after connecting is not on that server

@@ -1,11 +1,20 @@
 """One end of a VRPN connection: a cookie each way, then messages whose senders and types are named on first use."""
 
 import contextlib
+import re
 import socket
 import struct
 import time as wall
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
+from sim.errors import InputError
+
+DEFAULT_PORT = 3883
+LOOPBACK = "127.0.0.1"
+_NAME = re.compile(
+    r"(?P<device>[^@\0]{1,99}?)(@(tcp://)?(?P<host>[\w-]{1,63}(\.[\w-]{1,63}){0,9})(:(?P<port>\d{1,5}))?)?",
+    re.IGNORECASE | re.ASCII,
+)
 ANALOG = "vrpn_Analog Channel"
 POSE = "vrpn_Tracker Pos_Quat"
 PING, PONG = "vrpn_Base ping_message", "vrpn_Base pong_message"
@@ -19,6 +28,23 @@ _MAJOR_VERSION = _COOKIE[:14]
 _HEADER = struct.Struct(">IIIiiI")  # length with the header but without padding, s, µs, sender, type, sequence
 _NAMES_SENDER, _NAMES_TYPE = -1, -2
 _CONTROL = "VRPN Control"  # the sender of the connection's own messages
+
+
+class VrpnAddress(NamedTuple):
+    device: str
+    host: str
+    port: int
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        """`DEVICE[@HOST[:PORT]]`. With no host it is on this computer alone."""
+        match = _NAME.fullmatch(text.strip())
+        if not match or not 0 < (port := int(match["port"] or DEFAULT_PORT)) < 2**16:
+            raise InputError(f"{text[:80]!r} is not a VRPN device; write it as in Tracker0@localhost:{DEFAULT_PORT}")
+        return cls(match["device"], match["host"] or LOOPBACK, port)
+
+    def __str__(self) -> str:
+        return f"{self.device}@{self.host}:{self.port}"
 
 
 class VrpnMessage(NamedTuple):

@@ -8,8 +8,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 import numpy as np
 
 from sim.errors import InputError
-from sim.inputs.vrpn.address import VrpnAddress
-from sim.inputs.vrpn.peer import ANALOG, CONNECT_S, PING, PONG, Peer, VrpnMessage
+from sim.inputs.vrpn.peer import ANALOG, CONNECT_S, PING, PONG, Peer, VrpnAddress, VrpnMessage
 
 MOST_CLIENTS = 16
 _CALL_ME = re.compile(rb"\S+ (\d{4,5})\0?")

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from sim.hand.shape import SIDES, HandShape, Side
-from sim.inputs.webcam.camera_setup import CameraSetup
 from sim.inputs.webcam.hand_fit import LONGEST_GAP_S, HandFit
 from sim.inputs.webcam.landmarks import Landmarks
+from sim.inputs.webcam.messages import CameraSetup
 
 FARTHEST_MOVE = 0.7  # between pictures, as a share of the hand's size in them
 MOST_VOTES = 15.0  # so that a hand which was mistaken for the other is put right within half a second

@@ -11,10 +11,9 @@ from pathlib import Path
 import numpy as np
 
 from sim.errors import InputError
-from sim.inputs.webcam.camera_setup import CameraSetup
-from sim.inputs.webcam.detection import Detection
 from sim.inputs.webcam.hand_tracker import HandTracker
 from sim.inputs.webcam.landmarks import HandFinder, in_pixels, load_mediapipe
+from sim.inputs.webcam.messages import CameraSetup, Detection
 from sim.inputs.webcam.model import hand_model
 
 PREVIEW_PIXELS = 320

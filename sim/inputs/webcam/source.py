@@ -15,9 +15,8 @@ from sim.frame import TICK_HZ, Calibrate, HandSample, Rezero, Sample, Status
 from sim.hand.interpolation import blend_hands
 from sim.hand.shape import Side
 from sim.inputs.source import Source
-from sim.inputs.webcam.camera_setup import RANGES, CameraSetup
-from sim.inputs.webcam.detection import Detection
 from sim.inputs.webcam.linearised_hand import KNUCKLE
+from sim.inputs.webcam.messages import RANGES, CameraSetup, Detection
 from sim.inputs.webcam.workspace import CameraWorkspace, upright
 from sim.participant import StatusFilter, drained, handles
 from sim.runtime.link import Link, wait_for

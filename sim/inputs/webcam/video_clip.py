@@ -9,9 +9,8 @@ import numpy as np
 from sim.errors import InputError
 from sim.hand.shape import SIDES
 from sim.inputs.clip_file import Clip
-from sim.inputs.webcam.camera_setup import CameraSetup
-from sim.inputs.webcam.detection import Detection
 from sim.inputs.webcam.linearised_hand import KNUCKLE
+from sim.inputs.webcam.messages import CameraSetup, Detection
 from sim.inputs.webcam.source import CRASH
 from sim.inputs.webcam.workspace import HOME_Y_M, LOWEST_M, upright
 from sim.runtime.link import Link

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from sim.inputs.webcam.camera_setup import CameraSetup
 from sim.inputs.webcam.linearised_hand import KNUCKLE
+from sim.inputs.webcam.messages import CameraSetup
 from sim.rig.rotations import from_rotation_vector, multiply, quat, rotate
 from sim.rig.vectors import vec
 from sim.world.scene import Table

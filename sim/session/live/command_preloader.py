@@ -3,16 +3,18 @@
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from multiprocessing.connection import Connection
+from pathlib import Path
 
 from msgspec.structs import replace
 
 from sim.frame import AddObject, Command, Reshape, Sample, Status, UseGraspRule
 from sim.participant import Mailbox
 from sim.runtime.link import Link
-from sim.session.live.shape_process import make_shape
 from sim.session.live.warm_up import parts_needed, warm_up, warm_up_sculpting
 from sim.world.meshes.shape import has_parts, load_shape
-from sim.world.scene import Scene
+from sim.world.scene import Scene, SceneObject, Table
+from sim.world.scene_file import locate_all
 
 
 class CommandPreloader(Mailbox):
@@ -88,3 +90,26 @@ class CommandPreloader(Mailbox):
         if status != self._said:
             self._said = status
             super().send(status)
+
+
+def make_shape(item: SceneObject) -> Link:
+    """In another process. The result reaches this one through the cache."""
+    crash = f"{item.mesh}: making its {item.collision} crashed; simplify or repair the mesh"
+    return Link(f"{__name__}:prepare", item, crash=crash)
+
+
+def read_model(item: SceneObject, table: Table) -> Link:
+    """Its one message is the objects of a URDF or MJCF file, whose shapes have been made."""
+    return Link(f"{__name__}:prepare_model", item, table, crash=f"{item.mesh}: reading it crashed; check the file")
+
+
+def prepare_model(pipe: Connection, item: SceneObject, table: Table) -> None:
+    links = locate_all([item], Path(), table)
+    for link in links:
+        load_shape(link)
+    pipe.send(links)
+
+
+def prepare(pipe: Connection, item: SceneObject) -> None:
+    load_shape(item)
+    warm_up_sculpting([item])  # so that the session has only to load the loops, not compile them

@@ -17,8 +17,7 @@ from sim.errors import InputError
 from sim.frame import AddObject, Command, Frame, Reshape, Status
 from sim.hand.kinematics import AT_ORIGIN
 from sim.runtime.link import Link
-from sim.session.live.command_preloader import CommandPreloader
-from sim.session.live.shape_process import make_shape, read_model
+from sim.session.live.command_preloader import CommandPreloader, make_shape, read_model
 from sim.world.meshes.reader import checked_path
 from sim.world.meshes.shape import has_parts, load_shape
 from sim.world.placement import bounds

@@ -1,9 +1,13 @@
 """The participant that records a live session. The tick only collects frames, and another process writes them."""
 
+import os
 import sys
 import time
 from collections.abc import Sequence
+from contextlib import closing
+from multiprocessing.connection import Connection
 from pathlib import Path
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -24,7 +28,7 @@ from sim.inputs.source import settings_of
 from sim.participant import Participant, handles
 from sim.record.layout import SUFFIX
 from sim.runtime.link import Link, wait_for
-from sim.session.live.frame_stream import FrameEncoder
+from sim.session.live.frame_stream import FrameDecoder, FrameEncoder
 from sim.world.scene import Scene
 
 NAME = "recorder"  # of its `Status`, whose health begins with one of:
@@ -138,7 +142,7 @@ class _File:
         self._batch: list[tuple[Frame, float]] = []  # each frame with the computer's time
         self._encoder, self._settings_due, self._stopped = FrameEncoder(), 0, False
         self.link = Link(
-            "sim.session.live.recorder_process:record",
+            "sim.session.live.recorder:record",
             replace(start, path=start.path or f"{DEFAULT_FOLDER}/"),
             time.strftime(f"%Y-%m-%d_%H-%M-%S{SUFFIX}"),
             scene,
@@ -183,3 +187,32 @@ class _File:
 
     def _on_end(self, error: InputError | None) -> None:
         self.fault, self._stopped = self.fault or str(error or ""), True
+
+
+def record(pipe: Connection, start: StartRecording, name: str, scene: Scene, grasp: str) -> None:
+    """The writing process. It sends the open file's path, then takes settings or lists of frames until None.
+
+    If `start` gives a folder, the file is called `name`, with a number if that is taken.
+    """
+    from sim.record.writer import RecordingWriter  # slow to import
+
+    settings: dict[str, Any] = {}
+    path, decoder = Path(start.path).expanduser(), FrameDecoder()
+    in_folder = start.path.endswith(("/", "\\")) or os.path.isdir(path)  # noqa: PTH112  (pathlib's may raise)
+    start = replace(start, path=str(path / name if in_folder else path))
+    with closing(RecordingWriter(start, scene, grasp, lambda: settings, durable=True, numbered=in_folder)) as writer:
+        pipe.send(writer.path)
+        while (message := pipe.recv()) is not None:
+            if isinstance(message, dict):
+                settings = message
+                continue
+            for frame, host_time in message:
+                writer.take(_without_own_status(decoder.decode(frame)), host_time)
+
+
+def _without_own_status(frame: Frame) -> Frame:
+    """It has the file's path, and with that often a user's name; and in playback it would claim to be recording."""
+    return frame._replace(
+        statuses={name: status for name, status in frame.statuses.items() if name != NAME},
+        samples=[sample for sample in frame.samples if type(sample) is not Status or sample.source != NAME],
+    )

@@ -1,11 +1,13 @@
-"""What the user can say about the camera and the hand."""
+"""What passes to the tracker's process and back: the user's setup, and what was found in each picture."""
 
 import math
 from collections.abc import Mapping
 from typing import NamedTuple, Self
 
+import numpy as np
+
 from sim.errors import InputError
-from sim.hand.shape import TYPICAL_LENGTH_M
+from sim.hand.shape import TYPICAL_LENGTH_M, Side
 
 RANGES = {"fov": (20, 140, "degrees"), "tilt": (-90, 90, "degrees"), "hand": (10, 25, "centimetres")}
 
@@ -32,3 +34,11 @@ class CameraSetup(NamedTuple):
     def focal_length(self) -> float:
         """In units of the picture's longer side."""
         return 0.5 / math.tan(math.radians(self.fov) / 2)
+
+
+class Detection(NamedTuple):
+    time: float  # of the picture
+    hands: dict[Side, np.ndarray]  # (21, 7) joints in the camera's frame
+    fault: str = ""  # why no hand is seen, with the remedy
+    picture: np.ndarray | None = None  # small, and only for the window
+    pixels: tuple[np.ndarray, ...] = ()  # (21, 2) for each hand: its landmarks in that picture
