@@ -9,6 +9,7 @@ from sim.rig.vectors import store, vec
 from sim.robot.inverse_kinematics import GOAL, normal_equations, reach
 from sim.robot.kinematics import with_mimics
 from sim.robot.model import Robot
+from sim.robot.spheres import sphere_pairs
 from sim.runtime.compiled import kernel
 
 MIDDLE_KNUCKLE = 9
@@ -32,7 +33,7 @@ class Follower:
         self._stiffness = np.repeat([PALM_SHIFT_WEIGHT, PALM_TURN_WEIGHT, POSTURE_WEIGHT], [3, 3, joints])
         self._goals = np.array([(own.tip_link, own.tip, (0, 0, 0), 1.0) for own in robot.fingers], GOAL)
         self._tips = np.array([4 + 4 * DIGITS.index(own.name) for own in robot.fingers])
-        self._limits = np.array([robot.lower, robot.upper])
+        self._model = robot.tree, np.array([robot.lower, robot.upper]), sphere_pairs(robot)
         self._system, self._poses = normal_equations(joints), np.empty((len(robot.links), 7))
 
     def follow(self, keypoints: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -42,9 +43,7 @@ class Follower:
         _aim(keypoints, thumbward(robot.side), robot.palm_to_base, self._tips, self._goals, self._rest)
         if np.isnan(state[0]):
             state[:], steps = self._rest, FIRST_STEPS
-        reach(
-            self._system, robot.tree, self._limits, self._goals, self._rest, self._stiffness, steps, state, self._poses
-        )
+        reach(self._system, *self._model, self._goals, self._rest, self._stiffness, steps, state, self._poses)
         return state[:7].copy(), state[7:].copy()
 
     def forget(self) -> None:

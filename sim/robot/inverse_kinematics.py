@@ -9,12 +9,15 @@ import numpy as np
 from sim.rig.cholesky import cholesky_solve
 from sim.rig.poses import pose, store_pose, transform
 from sim.rig.rotations import from_rotation_vector, multiply, normalised, quat, rotate, turn_between
-from sim.rig.vectors import Vec, add, clamp, cross, dot, norm, scale, sub, vec
+from sim.rig.vectors import Vec, add, clamp, cross, dot, norm, scale, sub, unit, vec
 from sim.robot.kinematics import forward_kinematics
 from sim.runtime.compiled import inlined, kernel
 
 # A point of a link that should be at a target. Weights are for squared metres.
 GOAL = np.dtype([("link", "i8"), ("point", "f8", 3), ("target", "f8", 3), ("weight", "f8")], align=True)
+# Two points of two links that must stay some distance apart.
+PAIR = np.dtype([("links", "i8", 2), ("points", "f8", (2, 3)), ("apart", "f8")], align=True)
+SELF_COLLISION_WEIGHT = 2.0
 LONGEST_SHIFT_M, LONGEST_TURN = 0.03, 0.35  # of one step
 SHIFT_DAMPING, TURN_DAMPING = 0.02, 1e-4
 AXES = ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0))
@@ -27,25 +30,14 @@ def normal_equations(joints: int) -> np.ndarray:
 
 
 @kernel
-def add_row(
-    system: np.ndarray,
-    tree: np.ndarray,
-    poses: np.ndarray,
-    pivot: Vec,
-    link: int,
-    point: Vec,
-    direction: Vec,
-    error: float,
-    weight: float,
+def add_slopes(
+    system: np.ndarray, tree: np.ndarray, poses: np.ndarray, pivot: Vec, link: int, point: Vec, direction: Vec
 ) -> None:
-    """Ask that a point of a link, which is now at `point`, moves by `error` along `direction`."""
-    size = system.shape[1]
-    slopes = size + 2
-    for column in range(size):
-        system[slopes, column] = 0.0
-    turning = cross(sub(point, pivot), direction)
+    """Add to the coming row how far a link's point, which is now at `point`, moves along `direction` in a step."""
+    slopes, turning = len(system) - 1, cross(sub(point, pivot), direction)
     for axis in range(3):
-        system[slopes, axis], system[slopes, 3 + axis] = direction[axis], turning[axis]
+        system[slopes, axis] += direction[axis]
+        system[slopes, 3 + axis] += turning[axis]
     while link > 0:
         own = tree[link]
         if own.joint >= 0:
@@ -53,12 +45,19 @@ def add_row(
             lever = direction if own.slides else cross(sub(point, origin), direction)
             system[slopes, 6 + own.leader] += own.ratio * dot(rotate(turn, vec(own.axis)), lever)
         link = own.parent
-    for row in range(size):
+
+
+@kernel
+def end_row(system: np.ndarray, error: float, weight: float) -> None:
+    """Ask that the motion whose slopes have been added comes to `error`."""
+    size, slopes = system.shape[1], len(system) - 1
+    for row in range(size - 1, -1, -1):
         slope = weight * system[slopes, row]
         if slope != 0.0:
             system[size, row] += slope * error
             for column in range(row + 1):
                 system[row, column] += slope * system[slopes, column]
+            system[slopes, row] = 0.0
 
 
 @inlined
@@ -82,15 +81,27 @@ def add_goals(system: np.ndarray, tree: np.ndarray, poses: np.ndarray, pivot: Ve
     for goal in goals:
         point = transform(pose(poses[goal.link]), vec(goal.point))
         for axis in range(3):
-            direction = AXES[axis]
-            add_row(
-                system, tree, poses, pivot, goal.link, point, direction, goal.target[axis] - point[axis], goal.weight
-            )
+            add_slopes(system, tree, poses, pivot, goal.link, point, AXES[axis])
+            end_row(system, goal.target[axis] - point[axis], goal.weight)
+
+
+@inlined
+def add_pairs(system: np.ndarray, tree: np.ndarray, poses: np.ndarray, pivot: Vec, pairs: np.ndarray) -> None:
+    for pair in pairs:
+        first = transform(pose(poses[pair.links[0]]), vec(pair.points[0]))
+        between = sub(transform(pose(poses[pair.links[1]]), vec(pair.points[1])), first)
+        overlap = pair.apart - norm(between)
+        if overlap > 0:
+            add_slopes(system, tree, poses, pivot, pair.links[0], first, scale(unit(between), -1.0))
+            add_slopes(system, tree, poses, pivot, pair.links[1], first, unit(between))
+            end_row(system, overlap, SELF_COLLISION_WEIGHT)
 
 
 @kernel
-def take_step(system: np.ndarray, tree: np.ndarray, limits: np.ndarray, pivot: Vec, state: np.ndarray) -> float:
-    """Solve, move `state`, and return the step's length as a share of the longest that is allowed."""
+def take_step(
+    system: np.ndarray, tree: np.ndarray, limits: np.ndarray, pivot: Vec, most: float, state: np.ndarray
+) -> float:
+    """Solve, and move `state` by up to `most`. That and the returned length are shares of the longest step."""
     size = system.shape[1]
     step = system[size + 1]
     for joint in range(size - 6):
@@ -101,7 +112,7 @@ def take_step(system: np.ndarray, tree: np.ndarray, limits: np.ndarray, pivot: V
     length = max(norm(vec(step)) / LONGEST_SHIFT_M, norm(vec(step[3:])) / LONGEST_TURN)
     for row in range(6, size):
         length = max(length, abs(step[row]) / LONGEST_TURN)
-    share = 1.0 / max(length, 1.0)
+    share = most / max(length, most)
     turn = from_rotation_vector(scale(vec(step[3:]), share))
     position = add(add(pivot, rotate(turn, sub(vec(state), pivot))), scale(vec(step), share))
     store_pose(state, (position, normalised(multiply(turn, quat(state[3:])))))
@@ -120,6 +131,7 @@ def reach(
     system: np.ndarray,
     tree: np.ndarray,
     limits: np.ndarray,
+    pairs: np.ndarray,
     goals: np.ndarray,
     rest: np.ndarray,
     stiffness: np.ndarray,
@@ -129,9 +141,10 @@ def reach(
 ) -> None:
     """Move `state` so that the goals are met, as far as its pull towards `rest` allows."""
     pivot = vec(goals[0].target)
-    for _ in range(steps):
+    for step in range(steps):
         forward_kinematics(tree, state, state[7:], poses)
         begin_step(system, pivot, state, rest, stiffness)
         add_goals(system, tree, poses, pivot, goals)
-        if take_step(system, tree, limits, pivot, state) < 0.01:
+        add_pairs(system, tree, poses, pivot, pairs)
+        if take_step(system, tree, limits, pivot, 1.0 - step / steps, state) < 0.01:
             break

@@ -58,6 +58,7 @@ class Robot:
     settings: RobotSettings
     links: tuple[ModelLink, ...]  # parents first; the first is the base
     tree: np.ndarray  # their `LINK` records
+    corners: tuple[np.ndarray, ...]  # of each one's collision shapes, in its own frame
     joint_names: tuple[str, ...]  # every joint that moves, mimic joints included
     lower: np.ndarray
     upper: np.ndarray
@@ -138,14 +139,15 @@ def build_robot(path: Path, links: Sequence[ModelLink], settings: RobotSettings)
     named = {digit: getattr(settings, digit) for digit in DIGITS if getattr(settings, digit)}
     if named and "thumb" not in named:
         raise InputError("its settings name fingers but no thumb; give the thumb's last link too")
+    corners = tuple(np.concatenate([np.zeros((0, 3)), *(own.vertices for own in link.colliders)]) for link in links)
     layout = find_layout(
         tree,
-        [np.concatenate([np.zeros((0, 3)), *(piece.vertices for piece in link.colliders)]) for link in links],
+        corners,
         lambda share: _link_poses(tree, AT_ORIGIN, neutral + share * (mid_range - neutral)),
         {digit: _number("link", name, [link.name for link in links]) for digit, name in named.items()},
     )
     robot = Robot(
-        *(path.stem, path, settings, tuple(links), tree, tuple(names), lower, upper, speed, effort, neutral),
+        *(path.stem, path, settings, tuple(links), tree, corners, tuple(names), lower, upper, speed, effort, neutral),
         *layout._replace(side=settings.side or layout.side),
     )
     _check_size(robot)
