@@ -14,12 +14,15 @@ class Camera(NamedTuple):
     projection: np.ndarray
 
 
-def look_at(eye: ArrayLike, target: ArrayLike) -> np.ndarray:
-    """`world_to_eye` for an upright eye. One that looks straight up or down has the world's +X to its right."""
+def look_at(eye: ArrayLike, target: ArrayLike, up: ArrayLike = (0, 0, 1)) -> np.ndarray:
+    """`world_to_eye` for an upright eye. One that looks along `up` has +X to its right, if that can be."""
     back = np.subtract(eye, target, dtype=float)
     back /= np.linalg.norm(back)
-    level = math.hypot(back[0], back[1])
-    right = np.array([-back[1], back[0], 0]) / level if level > 1e-9 else np.array([1.0, 0, 0])
+    right = np.cross(up, back)
+    if np.linalg.norm(right) <= 1e-9 * np.linalg.norm(up):
+        axis = int(abs(back[0]) > 0.9)
+        right = np.eye(3)[axis] - back * back[axis]
+    right /= np.linalg.norm(right)
     matrix = np.eye(4)
     matrix[:3, :3] = right, np.cross(back, right), back
     matrix[:3, 3] = -matrix[:3, :3] @ np.asarray(eye)
@@ -31,3 +34,11 @@ def perspective(fov_y: float, aspect: float, near: float = NEAR_M, far: float = 
     focal = 1 / math.tan(fov_y / 2)
     depth = (far + near) / (near - far), 2 * far * near / (near - far)
     return np.array([[focal / aspect, 0, 0, 0], [0, focal, 0, 0], [0, 0, *depth], [0, 0, -1, 0]])
+
+
+def opencv_matrices(camera: Camera, size: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:
+    """The same camera's intrinsics and extrinsics. The middle of the top left pixel is at (0, 0)."""
+    half_width, half_height = np.divide(size, 2)
+    clip_to_pixel = np.array([[half_width, 0, half_width - 0.5], [0, -half_height, half_height - 0.5], [0, 0, 1]])
+    flip = np.diag([1.0, -1.0, -1.0, 1.0])
+    return clip_to_pixel @ (camera.projection @ flip)[[0, 1, 3], :3], flip @ camera.world_to_eye

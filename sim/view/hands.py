@@ -13,6 +13,8 @@ from sim.hand.skin import hand_skin, skin_marks
 from sim.hand.skin_bones import BONE_CAPSULES, FOREARM, skin_bones
 from sim.rig.vectors import along, lerp, store, vec
 from sim.runtime.compiled import kernel
+from sim.view.hand_parts import part_attributes
+from sim.view.labels import FIRST_OF_HAND
 from sim.view.programs import Programs
 from sim.view.skinned_mesh import SkinnedMesh
 from sim.world.contacts import NO_CONTACTS
@@ -27,7 +29,8 @@ PAD = 0.7  # of the way along a phalanx
 class Hands:
     def __init__(self, programs: Programs, table: Table) -> None:
         self._table = table
-        self.meshes = {side: SkinnedMesh(programs, hand_skin(side), skin_marks()) for side in SIDES}
+        self.meshes = {side: _mesh(programs, side) for side in SIDES}
+        self._blushes = not programs.measures  # real skin does not, and a model would learn to read it
         self.drawn: dict[Side, np.ndarray] = {}
         self.forearm_length = 1.0  # as a share of the true one
         warm_up(REST_JOINTS)
@@ -41,11 +44,17 @@ class Hands:
             self.drawn[side] = joints
             bones = tucked(skin_bones(side, joints), side, frame.limbs)
             bones[FOREARM, 7] *= self.forearm_length
-            self.meshes[side].pose(bones, _touches(joints, frame.near[frame.near["owner"] == owner]))
+            near = frame.near[frame.near["owner"] == owner] if self._blushes else NO_CONTACTS
+            self.meshes[side].pose(bones, _touches(joints, near))
 
     def draw(self, fragment: str = "skin") -> None:
         for side in self.drawn:
             self.meshes[side].draw(fragment)
+
+
+def _mesh(programs: Programs, side: Side) -> SkinnedMesh:
+    parts = part_attributes(hand_skin(side), FIRST_OF_HAND[side]) if programs.measures else {}
+    return SkinnedMesh(programs, hand_skin(side), skin_marks(), **parts)
 
 
 @kernel

@@ -23,6 +23,11 @@ def offscreen_context() -> moderngl.Context:
         raise InputError(f"cannot start OpenGL 3.3 ({error}); {remedy}") from None
 
 
+def make_current(context: moderngl.Context) -> None:
+    """moderngl has no other call for this, and leaving its `with` block would leave no context current."""
+    context.__enter__()
+
+
 class Photographer:
     """Draws the frames of one scene at one size, in a context of its own."""
 
@@ -34,6 +39,7 @@ class Photographer:
 
     def picture(self, frame: Frame, camera: Camera, overlays: frozenset[str] = frozenset()) -> np.ndarray:
         """(height, width, 3) bytes of sRGB, top row first."""
+        make_current(self.context)
         self.renderer.show(frame, overlays)
         self.renderer.draw(self._target, camera)
         return self._target.read()

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import moderngl
 import numpy as np
+from numpy.typing import ArrayLike
 
 from sim.view.appearance import linear
 from sim.view.camera import look_at
@@ -22,16 +23,8 @@ class Lighting:
 
     def __init__(self, programs: Programs, lights: Sequence[Light], table: Sequence[float] = (np.inf, np.inf)) -> None:
         self._programs, context = programs, programs.context
-        self._block = np.zeros((16, 4), "f4")  # as in lights.glsl
-        self._block[4:8, 2] = 1
-        for index, light in enumerate(lights):
-            if any(light.position):
-                self._block[4 + index, :3] = np.divide(light.position, np.linalg.norm(light.position))
-            self._block[8 + index, :3] = linear(light.colour) * light.strength
-        world_to_light = look_at((0, 0, 0), -self._block[4, :3])
-        world_to_shadow = np.diag([*np.divide((1, 1, -1), SHADOW_REACH_M), 1]) @ world_to_light
         world_to_shade = np.diag([*np.divide((-1, 1, 1), SHADE_REACH_M), 1])  # looking up through the table
-        self._shadow = ShadowMap(programs, SHADOW_TEXELS, world_to_shadow, "depth", painted=False)
+        self._shadow = ShadowMap(programs, SHADOW_TEXELS, np.eye(4), "depth", painted=False)
         self._nearness = ShadowMap(programs, SHADE_TEXELS, world_to_shade, "nearness", painted=True)
         self._compared = context.sampler(False, False, filter=(moderngl.LINEAR,) * 2, compare_func="<=")
         self._plain = context.sampler(False, False, filter=(moderngl.NEAREST,) * 2, compare_func="")
@@ -40,12 +33,25 @@ class Lighting:
             texture.repeat_x = texture.repeat_y = False
         self._blurred, self._screen = context.framebuffer(self._shade), screen_mesh(programs)
         self._table_reach = np.divide(table, SHADE_REACH_M[:2]) * SHADE_TEXELS / 4 + 2  # texels from its middle
+        self.shine(lights)
+
+    def shine(self, lights: Sequence[Light], skin_tint: ArrayLike = 1.0, room_tint: ArrayLike = 1.0) -> None:
+        """There must be as many lights as the programs were made for. The next `cast` uses them."""
+        self._block = np.zeros((18, 4), "f4")  # as in lights.glsl
+        self._block[4:8, 2] = 1
+        for index, light in enumerate(lights):
+            if any(light.position):
+                self._block[4 + index, :3] = np.divide(light.position, np.linalg.norm(light.position))
+            self._block[8 + index, :3] = linear(light.colour) * light.strength
+        world_to_light = look_at((0, 0, 0), -self._block[4, :3])
+        self._block[16, :3], self._block[17, :3] = skin_tint, room_tint
+        self._shadow.world_to_map = np.diag([*np.divide((1, 1, -1), SHADOW_REACH_M), 1]) @ world_to_light
 
     def cast(self, focus: np.ndarray, draw: Draw, resting: Resting | None = None) -> None:
         """Make the shadows near `focus` of what `draw` draws, given a fragment shader, and of what rests."""
         self._block[:4] = self._shadow.draw(focus, draw, resting)
         if self._programs.table and not self._programs.quick:
-            self._block[12:] = world_to_shade = self._nearness.draw(focus, draw, resting)
+            self._block[12:16] = world_to_shade = self._nearness.draw(focus, draw, resting)
             self._programs.context.enable_only(moderngl.NOTHING)
             self._blurred.scissor = self._table_texels(world_to_shade)
             self._blurred.use()

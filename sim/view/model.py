@@ -12,7 +12,8 @@ from sim.world.scene import SceneObject
 
 SRGB8_ALPHA8 = 0x8C43
 LARGEST_PICTURE = 4096
-PER_COPY = {"place": 3, "turn": 4, "tint": 4}  # a tint's last number is 1 where it replaces the mesh's own colours
+# A tint's last number is the share of the mesh's own colours that it replaces.
+PER_COPY = {"place": 3, "turn": 4, "tint": 4, "label": 1}
 
 
 class Model:

@@ -6,11 +6,12 @@ import moderngl
 import numpy as np
 
 from sim.sculpt.soft_body import SoftBody
-from sim.view.appearance import linear
+from sim.view.labels import FIRST_OF_OBJECTS
 from sim.view.model import Model
 from sim.view.programs import Programs
 from sim.view.shadow_map import Resting
 from sim.view.soft_model import SoftModel
+from sim.view.variation import Variation
 from sim.world.scene import MeshFile
 from sim.world.world import Body
 
@@ -22,15 +23,18 @@ class ObjectModels:
         self._soft: list[SoftBody] = []
         self._models: dict[MeshFile | SoftBody, Model] = {}
         self._bodies: dict[MeshFile | SoftBody, list[int]] = {}
-        self._rows = np.zeros((0, 11), "f4")
-        self._shows = 0
+        self._rows = np.zeros((0, 12), "f4")
+        self._shows, self._variation = 0, Variation()
         self._changed: dict[MeshFile | SoftBody, int] = {}  # the count of `show`s when each last did
+
+    def vary(self, variation: Variation) -> None:
+        self._variation, self._objects = variation, ()
 
     def show(self, objects: tuple[Body, ...], poses: np.ndarray, soft: Mapping[int, SoftBody]) -> None:
         for model in self._models.values() if soft else ():
             if isinstance(model, SoftModel):
                 model.refresh()
-        if objects != self._objects or list(soft.values()) != self._soft:
+        if objects != self._objects or len(objects) != len(self._rows) or list(soft.values()) != self._soft:
             self._load(objects, soft)
         moved = (self._rows[:, :7] != poses.astype("f4")).any(axis=1)
         self._rows[:, :7], self._shows = poses, self._shows + 1
@@ -66,7 +70,7 @@ class ObjectModels:
 
     def _load(self, objects: tuple[Body, ...], soft: Mapping[int, SoftBody]) -> None:
         bodies: dict[MeshFile | SoftBody, list[int]] = {}
-        rows = np.zeros((len(objects), 11), "f4")
+        rows = np.zeros((len(objects), 12), "f4")
         rows[:, :7], self._changed = np.nan, {}  # so that every body counts as moved
         for body, (item, _) in enumerate(objects):
             source = soft.get(body) or MeshFile(item.mesh, item.units, item.up, item.scale)
@@ -75,8 +79,7 @@ class ObjectModels:
                 self._models[source] = (
                     SoftModel(self._programs, soft[body]) if body in soft else Model(self._programs, item)
                 )
-            if item.colour:
-                rows[body, 7:] = *linear(item.colour), 1
+            rows[body, 7:] = *self._variation.tint(item), FIRST_OF_OBJECTS + body
         for source in self._models.keys() - bodies.keys():
             self._models.pop(source).release()
         self._objects, self._bodies, self._rows, self._soft = objects, bodies, rows, list(soft.values())

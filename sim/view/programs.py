@@ -14,14 +14,16 @@ UNITS = {"picture": 0, "shadow_map": 1, "shadow_depths": 2, "contact_shade": 3, 
 
 
 class Programs:
-    """Compiles each pairing of a vertex and a fragment shader once."""
+    """Compiles each pairing of a vertex and a fragment shader once. With `measures`, they draw depth and labels too."""
 
-    def __init__(self, context: moderngl.Context, lights: int, quick: bool, table: bool = True) -> None:
-        self.context, self.quick, self.table = context, quick, table
-        self._header = f"#version 330 core\nconst int LIGHTS = {lights};\n"
+    def __init__(
+        self, context: moderngl.Context, lights: int, quick: bool, table: bool = True, measures: bool = False
+    ) -> None:
+        self.context, self.quick, self.table, self.measures = context, quick, table, measures
+        self._header = "#version 330 core\n" + "#define MEASURES\n" * measures + f"const int LIGHTS = {lights};\n"
         self._header += f"const bool QUICK = {int(quick)} == 1, TABLE = {int(table)} == 1;\n"
         self._compiled: dict[tuple[str, str], moderngl.Program] = {}
-        self.view, self.lighting = context.buffer(reserve=80, dynamic=True), context.buffer(reserve=256, dynamic=True)
+        self.view, self.lighting = context.buffer(reserve=80, dynamic=True), context.buffer(reserve=288, dynamic=True)
 
     def get(self, vertex: str, fragment: str) -> moderngl.Program:
         if (vertex, fragment) not in self._compiled:

@@ -18,6 +18,7 @@ from sim.view.panels import Panel, Panels
 from sim.view.programs import Programs
 from sim.view.room import Room
 from sim.view.target import Target
+from sim.view.variation import Variation
 from sim.world.scene import Scene
 
 __all__ = ["OVERLAYS", "Panel", "Renderer", "Target"]
@@ -28,14 +29,20 @@ class Renderer:
 
     `quick` is for machines with no GPU: shadows are hard, and there is no wood grain or shade in hollows.
     Without `keeps_shadows`, no picture depends on an earlier one, as every shadow is drawn each time.
+    `for_dataset` fills a `MeasuredTarget` with depth and labels, and leaves out the cues that only help a person.
     `show` and `draw` leave one of their own framebuffers bound, and depth testing, culling and blending off.
     """
 
     def __init__(
-        self, context: moderngl.Context, scene: Scene, quick: bool = False, keeps_shadows: bool = True
+        self,
+        context: moderngl.Context,
+        scene: Scene,
+        quick: bool = False,
+        keeps_shadows: bool = True,
+        for_dataset: bool = False,
     ) -> None:
-        self._keeps_shadows = keeps_shadows
-        self._context, self._programs = context, Programs(context, len(scene.lights), quick)
+        self._scene, self._keeps_shadows = scene, keeps_shadows
+        self._context, self._programs = context, Programs(context, len(scene.lights), quick, measures=for_dataset)
         self._lighting = Lighting(self._programs, scene.lights, scene.table.size)
         self._room = Room(self._programs, scene.table)
         self.objects, self.hands = ObjectModels(self._programs), Hands(self._programs, scene.table)
@@ -44,9 +51,15 @@ class Renderer:
         self._sculptures, self.limbs = Sculptures(), Limbs(self._programs)
         self._shown_panels: Sequence[Panel] = ()
 
+    def vary(self, variation: Variation) -> None:
+        """Use these lights and colours from the next `show` on."""
+        self._lighting.shine(variation.lights(self._scene.lights), variation.skin(), variation.room())
+        self._room.paint_table(variation.table(self._scene.table.colour))
+        self.objects.vary(variation)
+
     def show(self, frame: Frame, overlays: frozenset[str] = frozenset(), panels: Sequence[Panel] = ()) -> None:
         """Do all that does not depend on the camera. `overlays` are some of `OVERLAYS`."""
-        frame = at_newest_palms(frame)
+        frame = frame if self._programs.measures else at_newest_palms(frame)
         self._sculptures.follow(frame)
         self.objects.show(frame.objects, frame.poses, self._sculptures.bodies)
         self.hands.show(frame, self._sculptures.shapes)
@@ -61,8 +74,7 @@ class Renderer:
         context = self._context
         self._programs.look_through(camera)
         self._lighting.use()
-        target.framebuffer.use()
-        target.framebuffer.clear(0.1, 0.11, 0.13, 1.0)
+        target.clear()
         self.objects.draw()
         context.enable_only(moderngl.DEPTH_TEST | moderngl.CULL_FACE)
         self.hands.draw()

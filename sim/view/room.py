@@ -7,7 +7,7 @@ import numpy as np
 from sim.view.appearance import linear
 from sim.view.gpu_mesh import GpuMesh
 from sim.view.programs import Programs
-from sim.world.scene import Table
+from sim.world.scene import Colour, Table
 
 TOP_M, LEG_M = 0.03, 0.05  # thicknesses
 WALKWAY_M, CEILING_M = 2.2, 2.9
@@ -21,7 +21,7 @@ class Room:
             for i, j in itertools.product((-1, 1), repeat=2)
         ]
         self._table = _mesh(programs, np.concatenate([_box((0, 0, -TOP_M / 2), (x, y, TOP_M / 2)), *legs]))
-        self._table.prepare("table").program["wood"].value = tuple(linear(table.colour))
+        self.paint_table(table.colour)
         half = (x + WALKWAY_M, y + WALKWAY_M, (height + CEILING_M - 0.75) / 2)
         sides = _box((0, 0, half[2] - height), half)[:, ::-1] * (1, 1, 1, -1, -1, -1)
         groups = {"wall": sides[:4], "ceiling": sides[4:5], "floor": sides[5:]}
@@ -29,6 +29,9 @@ class Room:
         for fragment, mesh in self._sides.items():
             program = mesh.prepare(fragment).program
             program["table"].value, program["room"].value = (x, y, height), half
+
+    def paint_table(self, colour: Colour) -> None:
+        self._table.prepare("table").program["wood"].value = tuple(linear(colour))
 
     def draw(self) -> None:
         self._table.draw("table")

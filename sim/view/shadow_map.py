@@ -21,7 +21,7 @@ class ShadowMap:
     """Seen along parallel rays. It moves with the focus by whole texels, so that edges do not crawl."""
 
     def __init__(self, programs: Programs, texels: int, world_to_map: np.ndarray, fragment: str, painted: bool) -> None:
-        self._programs, self._world_to_map, self._fragment = programs, world_to_map, fragment
+        self._programs, self.world_to_map, self._fragment = programs, world_to_map, fragment
         self.values, self.depths = self._textures(texels)
         self._whole = programs.context.framebuffer(self.values, self.depths)  # moderngl copies no depth on its own
         self._drawn = self._whole if painted else programs.context.framebuffer(depth_attachment=self.depths)
@@ -30,11 +30,11 @@ class ShadowMap:
 
     def draw(self, focus: np.ndarray, moving: Draw, resting: Resting | None) -> np.ndarray:
         """Returns the matrix from the world to the map."""
-        centred, texel = self._world_to_map.copy(), 2 / self.depths.width
+        centred, texel = self.world_to_map.copy(), 2 / self.depths.width
         centred[:3, 3] = -np.round(centred[:3, :3] @ focus / texel) * texel
         self._programs.look(centred, np.zeros(4))
         self._drawn.use()
-        state = resting and (resting.state, *centred[:3, 3].tolist())
+        state = resting and (resting.state, centred.tobytes())
         if resting and state == self._kept_state:
             self._programs.context.copy_framebuffer(self._whole, self._kept)
         else:

@@ -6,18 +6,16 @@ from sim.rig.skinning import Skin, skinning_matrices
 from sim.view.gpu_mesh import GpuMesh
 from sim.view.programs import BLOCKS, Programs
 
-MOST_BONES = 64  # as in skinning.glsl
+MOST_BONES = 64  # as in skinned.vert.glsl
 
 
 class SkinnedMesh:
-    def __init__(
-        self, programs: Programs, skin: Skin, marks: np.ndarray, shader: str = "skinned", **more: np.ndarray
-    ) -> None:
-        """Another vertex shader includes skinning.glsl, and may take `more` inputs."""
+    def __init__(self, programs: Programs, skin: Skin, marks: np.ndarray, **more: np.ndarray) -> None:
+        """`more` are the inputs that the vertex shader needs for a mask."""
         self._skin = skin
         names = "position", "normal", "colour", "bones", "weights", "marks"
         arrays = skin.vertices, skin.normals, skin.colours, skin.bones, skin.weights, marks
-        self._mesh = GpuMesh(programs, shader, skin.faces, dict(zip(names, arrays, strict=True), **more))
+        self._mesh = GpuMesh(programs, "skinned", skin.faces, dict(zip(names, arrays, strict=True), **more))
         self._rows = np.zeros((MOST_BONES, 4, 4), "f4")
         self.bones = programs.context.buffer(self._rows, dynamic=True)
 

@@ -1,5 +1,7 @@
 """Something to draw into."""
 
+from typing import Any
+
 import moderngl
 import numpy as np
 
@@ -15,7 +17,12 @@ class Target:
         depth = context.depth_renderbuffer(size, samples=samples)
         self.framebuffer = context.framebuffer(colour, depth)
         self.resolved = context.framebuffer(self.texture) if samples else self.framebuffer
-        self._owned = (self.framebuffer, self.resolved, colour, depth, self.texture)
+        self._owned: tuple[Any, ...] = (self.framebuffer, self.resolved, colour, depth, self.texture)
+
+    def clear(self) -> None:
+        """Bind it too."""
+        self.framebuffer.use()
+        self.framebuffer.clear(0.1, 0.11, 0.13, 1.0)
 
     def resolve(self) -> None:
         if self.resolved is not self.framebuffer:
@@ -29,3 +36,26 @@ class Target:
     def release(self) -> None:
         for resource in self._owned:
             resource.release()
+
+
+class MeasuredTarget(Target):
+    """A picture with its depth and mask. Each pixel is sampled once, at its middle, so no value is a blend of two."""
+
+    def __init__(self, context: moderngl.Context, size: tuple[int, int]) -> None:
+        self.size, self._context, self.texture = size, context, context.texture(size, 4)
+        self._depth, self._mask = context.texture(size, 1, dtype="f4"), context.texture(size, 1, dtype="nu2")
+        nearest = context.depth_renderbuffer(size)
+        self.framebuffer = self.resolved = context.framebuffer((self.texture, self._depth, self._mask), nearest)
+        self._owned = (self.framebuffer, self.texture, self._depth, self._mask, nearest)
+
+    def clear(self) -> None:
+        self.framebuffer.use()
+        self.framebuffer.clear()
+
+    def read_depth(self) -> np.ndarray:
+        """(height, width) metres along the optical axis, or 0 where nothing was drawn."""
+        return np.frombuffer(self._depth.read(), np.float32).reshape(self.size[::-1])[::-1]
+
+    def read_mask(self) -> np.ndarray:
+        """(height, width) labels."""
+        return np.frombuffer(self._mask.read(), np.uint16).reshape(self.size[::-1])[::-1]

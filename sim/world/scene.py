@@ -1,5 +1,6 @@
 """What a scene holds. The structs are also the layout of a scene file (docs/scenes.md)."""
 
+import math
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Literal
@@ -12,6 +13,7 @@ from sim.files.names import distinct
 SCENE_VERSION = 1
 MOST_OBJECTS = 1000
 MOST_PARTS_OF_OBJECT = 1000
+MOST_CAMERAS = 64
 MODEL_SUFFIXES = (".urdf", ".xml", ".mjcf", ".xacro")
 METRES_PER_UNIT = {"m": 1.0, "cm": 0.01, "mm": 0.001, "in": 0.0254}
 
@@ -44,6 +46,23 @@ class Light(Struct, frozen=True, forbid_unknown_fields=True):
     position: Point
     colour: Colour = (1.0, 1.0, 1.0)
     strength: Annotated[float, Meta(ge=0, le=100)] = 1.0
+
+
+class SceneCamera(Struct, frozen=True, forbid_unknown_fields=True):
+    """A pinhole camera for datasets. Its `position`, `target` and `up` are in the frame of its `mount`."""
+
+    name: Annotated[str, Meta(pattern=r"^[a-z][a-z0-9_]{0,39}\Z")]  # it names folders and columns
+    position: Point
+    target: Point = (0.0, 0.0, 0.0)  # what is in the middle of the picture
+    up: Point = (0.0, 0.0, 1.0)
+    fov: Annotated[float, Meta(ge=1, le=160)] = 50.0  # degrees from the top of the picture to the bottom
+    mount: Literal["world", "head", "wrist", "left_wrist", "right_wrist"] = "world"
+
+    def __post_init__(self) -> None:
+        if math.dist(self.position, self.target) < 1e-6:
+            raise ValueError("its target is at its position, so it looks nowhere")
+        if not any(self.up):
+            raise ValueError("its up has no direction")
 
 
 class MeshFile(Struct, frozen=True, forbid_unknown_fields=True):
@@ -95,7 +114,7 @@ class Joint(Struct, frozen=True, forbid_unknown_fields=True):
     offset: Value = 0.0
 
 
-_IN_FILES = {"parts": "part", "colliders": "collider", "joints": "joint"}
+_IN_FILES = {f"{key}s": key for key in ("part", "collider", "joint", "object", "light", "camera")}
 
 
 class SceneObject(MeshFile, frozen=True, forbid_unknown_fields=True, rename=_IN_FILES):
@@ -118,13 +137,16 @@ class SceneObject(MeshFile, frozen=True, forbid_unknown_fields=True, rename=_IN_
     colliders: Parts = ()  # what other objects meet, in place of what is seen
 
 
-class Scene(Struct, frozen=True, forbid_unknown_fields=True, rename={"objects": "object", "lights": "light"}):
+class Scene(Struct, frozen=True, forbid_unknown_fields=True, rename=_IN_FILES):
     version: int = SCENE_VERSION
     table: Table = Table()
     lights: Annotated[tuple[Light, ...], Meta(max_length=4)] = (Light((0.7, -1.0, 2.0)),)
     objects: Annotated[tuple[SceneObject, ...], Meta(max_length=MOST_OBJECTS)] = ()
+    cameras: Annotated[tuple[SceneCamera, ...], Meta(max_length=MOST_CAMERAS)] = ()
 
     def __post_init__(self) -> None:
+        if len({camera.name for camera in self.cameras}) < len(self.cameras):
+            raise ValueError("two cameras have the same name")
         force_setattr(self, "objects", with_distinct_names(self.objects))
 
 

@@ -16,6 +16,7 @@ from sim.world.scene import (
     SCENE_VERSION,
     Part,
     Scene,
+    SceneCamera,
     SceneObject,
     Table,
     default_name,
@@ -34,6 +35,14 @@ def load_scene(name: str | Path = DEFAULT_SCENE) -> Scene:
         return replace(scene, objects=locate_all(scene.objects, path.parent, scene.table))
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
+
+
+def load_cameras(name: str | Path) -> tuple[SceneCamera, ...]:
+    """The cameras of a scene file. Its meshes need not exist."""
+    path = _find(str(name), Path(), "*.toml", "scene")
+    if not (cameras := read_settings(path, Scene, SCENE_VERSION).cameras):
+        raise InputError(f"{path}: it has no camera; add a [[camera]] with a name and a position")
+    return cameras
 
 
 def locate_all(

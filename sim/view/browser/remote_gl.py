@@ -182,14 +182,9 @@ class VertexArray(Resource):
 
 
 class Screen:
-    """Stands for a `Target` and its framebuffer. The page binds and clears its own."""
+    """Stands for a `Target`. The page binds and clears its own framebuffer."""
 
-    def __init__(self) -> None:
-        self.framebuffer = self
-
-    def use(self) -> None: ...
-
-    def clear(self, *colour: float) -> None: ...
+    def clear(self) -> None: ...
 
     def resolve(self) -> None: ...
 

@@ -1,12 +1,14 @@
 #include "lighting.glsl"
+#include "measure.glsl"
 
 uniform sampler2D picture;
 uniform sampler3D field;  // distances to the object, in cells
 in vec3 world_place, world_normal, field_place, field_normal;
 centroid in vec4 own_paint;
 flat in vec4 own_tint;
+flat in float own_label;
 in vec2 picture_place;
-out vec4 pixel;
+layout(location = 0) out vec4 pixel;
 
 // In a hollow, a point this many cells off the surface is nearer than that to another part of it.
 float clearance(vec3 normal, float reach) {
@@ -21,4 +23,5 @@ void main() {
     float openness = above_table(world_place, normal);
     if (!QUICK) openness *= 0.3 + 0.3 * clearance(outward, 6.0) + 0.4 * clearance(outward, 22.0);
     pixel = display(shade(world_place, normal, albedo, own_paint.a, vec3(0.0), openness));
+    measure(own_label);
 }

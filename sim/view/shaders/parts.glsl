@@ -1,6 +1,8 @@
-// The label of the part that this pixel shows. The inputs and labels are those of stage/parts.py.
+// The label of the part that this pixel shows. The inputs and labels are those of hand_parts.py.
+#ifdef MEASURES
 centroid in vec4 own_digit_shares;
 centroid in float own_along;
+flat in float own_first_label;  // a mask adds this, which tells the two hands apart
 
 const int PALM = 1, FOREARM = 17;
 
@@ -14,3 +16,4 @@ int part_label() {
     }
     return PALM + 3 * digit + min(bone, 3);
 }
+#endif

@@ -2,12 +2,13 @@
 // Each has a shader of its own, because a software driver works through every branch for every pixel.
 #include "lights.glsl"
 #include "display.glsl"
+#include "measure.glsl"
 
 uniform vec3 table;  // half its width and depth, and its height
 uniform vec3 room;  // half its size
 centroid in vec3 world_place;
 flat in vec3 world_normal;
-out vec4 pixel;
+layout(location = 0) out vec4 pixel;
 
 // 1 inside a rectangle about the origin and 0 outside, with an edge this soft.
 float within(vec2 at, vec2 reach, vec2 softness) {
@@ -27,5 +28,6 @@ void main() {
     vec3 at = world_place + vec3(0.0, 0.0, table.z), facing = abs(world_normal);
     vec2 on_side = facing.z > 0.5 ? at.xy : facing.y > 0.5 ? at.xz : at.yz, blur = fwidth(on_side) + 1e-5;
     vec3 from_corners = 1.0 - 0.3 * (1.0 - facing) * exp(-2.5 * (room - abs(at - vec3(0.0, 0.0, room.z))));
-    pixel = display(paint(on_side, blur) * from_corners.x * from_corners.y * from_corners.z);
+    pixel = display(paint(on_side, blur) * room_tint.rgb * from_corners.x * from_corners.y * from_corners.z);
+    measure(ROOM_LABEL);
 }

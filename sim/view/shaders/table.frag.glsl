@@ -1,10 +1,11 @@
 #include "lighting.glsl"
+#include "measure.glsl"
 
 uniform vec3 wood;
 uniform sampler2D contact_shade;
 centroid in vec3 world_place;
 flat in vec3 world_normal;
-out vec4 pixel;
+layout(location = 0) out vec4 pixel;
 
 const float BOARD = 0.15;  // metres wide
 
@@ -39,4 +40,5 @@ void main() {
     float openness = 1.0 - 0.9 * covered;
     if (world_place.z < -0.0301) albedo = vec3(0.025);  // steel legs
     pixel = display(shade(world_place, world_normal, albedo, 0.62, vec3(0.0), openness) * (1.0 - 0.3 * covered));
+    measure(TABLE_LABEL);
 }

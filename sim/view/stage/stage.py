@@ -13,9 +13,9 @@ from sim.view.lighting import Lighting
 from sim.view.programs import Programs
 from sim.view.skinned_mesh import SkinnedMesh
 from sim.view.stage.background import GREY, Backdrop, Background
-from sim.view.stage.parts import part_attributes
+from sim.view.hand_parts import part_attributes
 from sim.view.stage.skin import staged_skin
-from sim.view.target import Target
+from sim.view.target import MeasuredTarget, Target
 from sim.world.scene import Light
 
 Style = Literal["shaded", "coloured", "wireframe"]
@@ -45,10 +45,10 @@ class Stage:
 
     def __init__(self, context: moderngl.Context, quick: bool = False) -> None:
         self.context, self.quick = context, quick
-        self._programs = Programs(context, len(LIGHTS), quick, table=False)
+        self._programs = Programs(context, len(LIGHTS), quick, table=False, measures=True)
         self._lighting, self._backdrop = Lighting(self._programs, LIGHTS), Backdrop(self._programs)
         self._meshes = {
-            side: SkinnedMesh(self._programs, skin, skin_marks(), "staged", **part_attributes(skin))
+            side: SkinnedMesh(self._programs, skin, skin_marks(), **part_attributes(skin))
             for side, skin in zip(SIDES, map(staged_skin, SIDES), strict=True)
         }
         self.shown: StagedHand | None = None
@@ -74,11 +74,10 @@ class Stage:
         self.context.enable_only(moderngl.NOTHING)
         target.resolve()
 
-    def measure(self, framebuffer: moderngl.Framebuffer, camera: Camera) -> None:
-        """Draw the two outputs of measure.frag.glsl into a framebuffer that has no multisampling."""
+    def measure(self, target: MeasuredTarget, camera: Camera) -> None:
+        """Draw only the depth and the mask."""
         self._programs.look_through(camera)
-        framebuffer.use()
-        framebuffer.clear()
+        target.clear()
         self._draw_hand("measure")
         self.context.enable_only(moderngl.NOTHING)
 

@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sim.view.camera import NEAR_M, Camera
-from sim.view.stage.parts import KEYPOINT_LABELS
+from sim.view.camera import NEAR_M, Camera, opencv_matrices
+from sim.view.hand_parts import KEYPOINT_LABELS
 from sim.view.stage.stage import Stage, StagedHand
+from sim.view.target import MeasuredTarget
 
 OUTSIDE, HIDDEN, VISIBLE = range(3)  # as in COCO
 # How far under its own skin each keypoint of a typical hand may lie along a slanting ray: the wrist, then each digit's.
@@ -27,19 +28,14 @@ class Survey(NamedTuple):
 
 
 class Surveyor:
-    """Samples each pixel once, at its middle, so no depth or label is a blend of two."""
-
     def __init__(self, stage: Stage, size: tuple[int, int]) -> None:
-        self._stage, self._size, context = stage, size, stage.context
-        self._buffers = (context.renderbuffer(size, 1, dtype="f4"), context.renderbuffer(size, 1))
-        self._nearest = context.depth_renderbuffer(size)
-        self._framebuffer = context.framebuffer(self._buffers, self._nearest)
+        self._stage, self._size, self._target = stage, size, MeasuredTarget(stage.context, size)
 
     def survey(self, camera: Camera) -> Survey:
         """Of the hand that the stage shows."""
         assert self._stage.shown, "show a hand first"
-        self._stage.measure(self._framebuffer, camera)
-        depth, mask = self._read(0, "f4", np.float32), self._read(1, "f1", np.uint8)
+        self._stage.measure(self._target, camera)
+        depth, mask = self._target.read_depth(), self._target.read_mask().astype(np.uint8)
         intrinsics, extrinsics = opencv_matrices(camera, self._size)
         points = self._stage.shown.joints[:, :3] @ extrinsics[:3, :3].T + extrinsics[:3, 3]
         ahead = points[:, 2:] > NEAR_M
@@ -48,20 +44,7 @@ class Surveyor:
         return Survey(depth, mask, intrinsics, extrinsics, points, pixels, visibility)
 
     def release(self) -> None:
-        for resource in (self._framebuffer, self._nearest, *self._buffers):
-            resource.release()
-
-    def _read(self, attachment: int, stored: str, kind: type) -> np.ndarray:
-        values = self._framebuffer.read(components=1, attachment=attachment, dtype=stored)
-        return np.frombuffer(values, kind).reshape(self._size[::-1])[::-1]
-
-
-def opencv_matrices(camera: Camera, size: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:
-    """The same camera's intrinsics and extrinsics."""
-    half_width, half_height = np.divide(size, 2)
-    clip_to_pixel = np.array([[half_width, 0, half_width - 0.5], [0, -half_height, half_height - 0.5], [0, 0, 1]])
-    flip = np.diag([1.0, -1.0, -1.0, 1.0])
-    return clip_to_pixel @ (camera.projection @ flip)[[0, 1, 3], :3], flip @ camera.world_to_eye
+        self._target.release()
 
 
 def _visibility(

@@ -15,11 +15,12 @@ KEYPOINT_LABELS = np.array(
 )
 
 
-def part_attributes(skin: Skin) -> dict[str, np.ndarray]:
+def part_attributes(skin: Skin, first_label: int = 0) -> dict[str, np.ndarray]:
     """Two values that vary smoothly over the skin, so that borders between parts do not follow its triangles.
 
     `digit_shares` says how much a vertex follows each finger and, with what is left over, the thumb.
-    `along` is -1 on the forearm, 0 on the palm, and 1 to 3 on a digit's bones.
+    `along` is -1 on the forearm, 0 on the palm, and 1 to 3 on a digit's bones. A mask shows `first_label` plus
+    the part's index in `LABELS`.
     """
     along, digits = np.zeros(len(BONES)), np.zeros((len(BONES), 5))
     phalanges = np.arange(15)
@@ -28,4 +29,5 @@ def part_attributes(skin: Skin) -> dict[str, np.ndarray]:
     along[FOREARM] = -1
     shares = np.einsum("vi,vid->vd", skin.weights, digits[skin.bones])
     shares /= np.maximum(shares.sum(axis=1, keepdims=True), 1e-9)
-    return {"digit_shares": shares[:, 1:], "along": (skin.weights * along[skin.bones]).sum(axis=1, keepdims=True)}
+    along = (skin.weights * along[skin.bones]).sum(axis=1, keepdims=True)
+    return {"digit_shares": shares[:, 1:], "along": along, "first_label": np.full_like(along, first_label)}

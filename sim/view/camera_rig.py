@@ -1,0 +1,95 @@
+"""Colour, depth and masks of a frame from named cameras, with no display."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from sim.frame import Frame
+from sim.view.camera import Camera, opencv_matrices
+from sim.view.image import make_current, offscreen_context
+from sim.view.mounts import Mounts, choose_cameras
+from sim.view.renderer import Renderer
+from sim.view.target import MeasuredTarget, Target
+from sim.view.variation import Variation
+from sim.world.scene import Scene, SceneCamera
+
+
+class Shot(NamedTuple):
+    """Pictures have their top row first. The matrices are OpenCV's: x is to the right, y down and z ahead."""
+
+    colour: np.ndarray  # (height, width, 3) bytes of sRGB
+    depth: np.ndarray  # (height, width) metres along the optical axis, or 0 where nothing is seen
+    mask: np.ndarray  # (height, width) 16-bit labels, which `sim.view.labels.label_names` names
+    intrinsics: np.ndarray  # (3, 3)
+    extrinsics: np.ndarray  # (4, 4): from the world to the camera
+
+
+class CameraRig:
+    """The cameras with these `names`: of `more_cameras`, else of the scene, else built in (`mounts.BUILT_IN`).
+
+    `antialias` smooths the edges in the colour picture, and `quick` makes its shading plainer. Neither changes the depth
+    or the mask. A `seed` varies the lights and colours. The rig has an OpenGL context of its own, so several can be
+    open at once, each on the thread that made it.
+    """
+
+    def __init__(
+        self,
+        scene: Scene,
+        names: Sequence[str] = ("head",),
+        size: tuple[int, int] = (640, 480),
+        *,
+        more_cameras: Sequence[SceneCamera] = (),
+        seed: int | None = None,
+        antialias: bool = False,
+        quick: bool = False,
+    ) -> None:
+        self.cameras, self.size, self._table = choose_cameras(names, scene.cameras, more_cameras), size, scene.table
+        self._context = offscreen_context()
+        self._renderer = Renderer(self._context, scene, quick, for_dataset=True)
+        self._measured = MeasuredTarget(self._context, size)
+        self._smooth = Target(self._context, size) if antialias else None
+        self.reset(seed)
+
+    @property
+    def drawn_hands(self) -> dict[str, np.ndarray]:
+        """The (21, 7) joints of each hand in the last pictures, whose fingers rest on what they touch."""
+        return {str(side): joints for side, joints in self._renderer.hands.drawn.items()}
+
+    def reset(self, seed: int | None = None) -> None:
+        """Forget where the head and wrists were, and use the lights and colours of this seed, or the scene's own."""
+        self._mounts = Mounts(self._table)
+        self.vary(seed)
+
+    def vary(self, seed: int | None) -> None:
+        """Change only the lights and colours."""
+        make_current(self._context)
+        self._renderer.vary(Variation(seed))
+
+    def follow(self, frame: Frame) -> None:
+        """Call this for each frame that is not shot, as the head's pose comes only in some frames. It draws nothing."""
+        self._mounts.follow_head(frame)
+
+    def shoot(self, frame: Frame) -> dict[str, Shot]:
+        """Each camera's shot, by name. The arrays are read-only."""
+        self.follow(frame)
+        make_current(self._context)
+        self._renderer.show(frame)
+        self._mounts.follow_wrists({side: joints[0] for side, joints in self._renderer.hands.drawn.items()})
+        aspect = self.size[0] / self.size[1]
+        return {own.name: self._shot(self._mounts.camera(own, aspect)) for own in self.cameras}
+
+    def _shot(self, camera: Camera) -> Shot:
+        measured, painted = self._measured, self._smooth or self._measured
+        for target in dict.fromkeys((measured, painted)):
+            self._renderer.draw(target, camera)
+        return Shot(painted.read(), measured.read_depth(), measured.read_mask(), *opencv_matrices(camera, self.size))
+
+    def close(self) -> None:
+        self._context.release()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

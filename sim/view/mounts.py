@@ -1,0 +1,72 @@
+"""Where a dataset's cameras are: fixed in the world, or carried by the head or a wrist."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from sim.avatar.limbs.torso import NECK_IN_HEAD, NECK_M, at_table
+from sim.errors import InputError
+from sim.files.settings import unknown
+from sim.frame import Frame, HeadSample
+from sim.hand.shape import SIDES, Side
+from sim.view.camera import Camera, look_at, perspective
+from sim.world.scene import SceneCamera, Table
+
+# A head's frame has +X to the right, +Y ahead and +Z up. A wrist's has +X towards the fingers and +Z out of the back of
+# the hand. Its camera is on the palm's side, where it sees what the fingers close on.
+_ON_WRIST = {"position": (-0.01, 0.0, -0.055), "target": (0.12, 0.0, -0.06), "fov": 80.0}
+BUILT_IN = (
+    SceneCamera("head", (0.0, 0.0, 0.0), (0.0, 1.0, 0.0), fov=60.0, mount="head"),
+    SceneCamera("front", (0.0, 0.85, 0.65), (0.0, -0.1, 0.05)),
+    *(SceneCamera(mount, mount=mount, **_ON_WRIST) for mount in ("wrist", "left_wrist", "right_wrist")),  # type: ignore[arg-type]
+)
+GAZE_M = 0.3  # how far in from the table's near edge somebody with no headset looks
+_HEAD_TO_EYE = np.array([[1.0, 0, 0, 0], [0, 0, 1, 0], [0, -1, 0, 0], [0, 0, 0, 1]])
+
+
+def choose_cameras(names: Sequence[str], *defined: Sequence[SceneCamera]) -> list[SceneCamera]:
+    """Each name's camera, from the last list that has it, or else the built-in one."""
+    known = {camera.name: camera for cameras in (BUILT_IN, *defined) for camera in cameras}
+    for name in names:
+        if name not in known:
+            raise InputError(unknown("camera", name, list(known)))
+    return [known[name] for name in dict.fromkeys(names)]
+
+
+class Mounts:
+    """A head or wrist that is not tracked stays where it was last seen, or at first where a seated person has it."""
+
+    def __init__(self, table: Table) -> None:
+        neck = at_table(table, standing=False)[:3] + (0, 0, NECK_M)
+        eyes = neck - np.array(NECK_IN_HEAD) @ _HEAD_TO_EYE[:3, :3]
+        edge = -table.size[1] / 2
+        head = np.linalg.inv(look_at(eyes, (0, min(edge + GAZE_M, 0), 0))) @ _HEAD_TO_EYE
+        self._to_world = {"world": np.eye(4), "head": head}
+        for mount, x in (("left_wrist", -0.2), ("right_wrist", 0.2), ("wrist", 0.2)):
+            self._to_world[mount] = _matrix(np.array([x, edge, 0.2, 0, 0, 1, 1]))
+        self._main: Side | None = None
+
+    def follow_head(self, frame: Frame) -> None:
+        for sample in frame.samples:
+            if type(sample) is HeadSample:
+                self._to_world["head"] = _matrix(sample.head_to_world) @ _HEAD_TO_EYE
+
+    def follow_wrists(self, wrists: Mapping[Side, np.ndarray], robot_side: Side | None = None) -> None:
+        """`wrist` is the robot's, or else the first hand's that is seen; of two at once, the right."""
+        self._main = robot_side or self._main or next((side for side in reversed(SIDES) if side in wrists), None)
+        for side, wrist_to_world in wrists.items():
+            self._to_world[f"{side}_wrist"] = _matrix(wrist_to_world)
+            if side == self._main:
+                self._to_world["wrist"] = self._to_world[f"{side}_wrist"]
+
+    def camera(self, own: SceneCamera, aspect: float) -> Camera:
+        world_to_eye = look_at(own.position, own.target, own.up) @ np.linalg.inv(self._to_world[own.mount])
+        return Camera(world_to_eye, perspective(math.radians(own.fov), aspect))
+
+
+def _matrix(pose: np.ndarray) -> np.ndarray:
+    matrix = np.eye(4)
+    matrix[:3, :3], matrix[:3, 3] = Rotation.from_quat(pose[3:].copy()).as_matrix(), pose[:3]
+    return matrix
