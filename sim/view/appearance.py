@@ -11,11 +11,13 @@ from trimesh import Trimesh
 from sim.world.meshes.paint import Paint, paint_of
 from sim.world.meshes.paint import linear as linear
 from sim.world.meshes.reader import load_pieces
+from sim.world.models.links import ModelLink
 from sim.world.scene import MeshFile
 
 CREASE_DEG = 40.0  # faces that meet at more than this keep a sharp edge
 # None is like the table, the skin or the red of a touch.
 PLAIN_COLOURS = ((0.2, 0.5, 0.75), (0.2, 0.62, 0.58), (0.42, 0.65, 0.35), (0.9, 0.76, 0.25), (0.5, 0.45, 0.78))
+PLAIN_LINK = (0.7, 0.72, 0.75)
 _COLUMNS = (3, 6, 10)
 
 
@@ -28,10 +30,20 @@ class Piece(NamedTuple):
 
 def load_appearance(source: MeshFile) -> list[Piece]:
     """The file as one piece for each of its textures, and one for all that has none."""
+    return _by_texture(file_pieces(source))
+
+
+def link_appearance(link: ModelLink) -> list[Piece]:
+    """The same for a robot's link, whose colours are kept as a glTF file has them."""
+    plain, as_gltf = Paint(linear(PLAIN_LINK)), MeshFile("link.glb")
+    return _by_texture([_piece(mesh, paint_of(mesh, as_gltf) or plain) for mesh in link.seen])
+
+
+def _by_texture(pieces: list[Piece]) -> list[Piece]:
     groups: dict[int | None, list[Piece]] = {}
-    for piece in file_pieces(source):
+    for piece in pieces:
         groups.setdefault(hash(piece.picture.tobytes()) if piece.picture else None, []).append(piece)
-    return [_joined(pieces) for pieces in groups.values()]
+    return [_joined(group) for group in groups.values()]
 
 
 def file_pieces(source: MeshFile) -> list[Piece]:

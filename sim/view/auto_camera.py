@@ -10,6 +10,7 @@ from sim.avatar.limbs.placement import ARMS
 from sim.frame import Frame
 from sim.hand.shape import thumbward
 from sim.view.camera import Camera, look_at, perspective
+from sim.view.robot_outline import outline, robot_of, wrist_pose
 from sim.world.editing import is_present
 from sim.world.fields import field_shape
 
@@ -33,7 +34,7 @@ def highlight(frames: Iterable[Frame]) -> Frame:
             lowest[hold.body] = min(lowest.get(hold.body, height), height)
             lifts.append(-abs(height - lowest[hold.body] - LIFTED_M))
         nearness = frame.near["depth"].max(initial=-math.inf)
-        return max(lifts, default=-math.inf), len(frame.contacts), nearness, len(frame.hands)
+        return max(lifts, default=-math.inf), len(frame.contacts), nearness, len(frame.hands) + bool(frame.robot)
 
     return max(frames, key=interest)
 
@@ -44,6 +45,7 @@ def frame_action(frames: Sequence[Frame], aspect: float) -> Camera:
     handled = {body for frame in busy for body in frame.near["body"].tolist()}
     points = [hand.joints[:, :3] for frame in busy for hand in frame.hands.values()]
     for frame in busy:
+        points += [outline(frame.robot)] if frame.robot else []
         points += [limb.axis for limb in frame.limbs if limb.fit.limb in ARMS or not frame.hands]
         for body in handled or range(len(frame.objects)):
             if body < len(frame.objects) and is_present(frame.poses[body]):
@@ -58,10 +60,13 @@ def frame_action(frames: Sequence[Frame], aspect: float) -> Camera:
 def _merits(frame: Frame) -> np.ndarray:
     """For each direction: is the hand side on, with its thumb towards the eye, and not behind what it handles?"""
     merits = np.zeros(len(_TOWARDS_EYE))
-    for side, hand in frame.hands.items():
-        ahead, across, back = Rotation.from_quat(hand.joints[0, 3:]).as_matrix().T
+    hands = [(side, hand.joints[0], hand.joints[:, :3]) for side, hand in frame.hands.items()]
+    if frame.robot:
+        hands = [(robot_of(frame.robot.file).side, wrist_pose(frame.robot), outline(frame.robot))]
+    for side, wrist, points in hands:
+        ahead, across, back = Rotation.from_quat(wrist[3:]).as_matrix().T
         merits += _TOWARDS_EYE @ (0.3 * thumbward(side) * across - 0.1 * back) - 0.8 * (_TOWARDS_EYE @ ahead) ** 2
-        rays = hand.joints[:, None, :3] + _TOWARDS_EYE[:, None, None] * np.linspace(0.02, 0.25, 48)[:, None]
+        rays = points[:, None] + _TOWARDS_EYE[:, None, None] * np.linspace(0.02, 0.25, 48)[:, None]
         for body in set(frame.near["body"].tolist()):
             placed, shape = frame.poses[body], field_shape(frame.objects[body].item)
             cells = ((rays - placed[:3]) @ Rotation.from_quat(placed[3:]).as_matrix() - shape.corner) / shape.cell

@@ -28,9 +28,9 @@ class Shot(NamedTuple):
 class CameraRig:
     """The cameras with these `names`: of `more_cameras`, else of the scene, else built in (`mounts.BUILT_IN`).
 
-    `antialias` smooths the edges in the colour picture, and `quick` makes its shading plainer. Neither changes the depth
-    or the mask. A `seed` varies the lights and colours. The rig has an OpenGL context of its own, so several can be
-    open at once, each on the thread that made it.
+    `antialias` smooths the edges in the colour picture, and `quick` makes its shading plainer. Neither changes the
+    depth or the mask. A `seed` varies the lights and colours. The rig has an OpenGL context of its own, so several
+    can be open at once, each on the thread that made it.
     """
 
     def __init__(
@@ -75,7 +75,7 @@ class CameraRig:
         self.follow(frame)
         make_current(self._context)
         self._renderer.show(frame)
-        self._mounts.follow_wrists({side: joints[0] for side, joints in self._renderer.hands.drawn.items()})
+        self._mounts.follow_wrists(frame, self._renderer.hands.drawn)
         aspect = self.size[0] / self.size[1]
         return {own.name: self._shot(self._mounts.camera(own, aspect)) for own in self.cameras}
 

@@ -32,20 +32,23 @@ class Hands:
         self.meshes = {side: _mesh(programs, side) for side in SIDES}
         self._blushes = not programs.measures  # real skin does not, and a model would learn to read it
         self.drawn: dict[Side, np.ndarray] = {}
+        self.are_ghosts = False  # as they touch nothing while there is a robot
         self.forearm_length = 1.0  # as a share of the true one
         warm_up(REST_JOINTS)
         _touches(REST_JOINTS, NO_CONTACTS)
 
     def show(self, frame: Frame, dented: Mapping[int, Shape]) -> None:
-        self.drawn = {}
+        self.drawn, self.are_ghosts = {}, frame.state.robot is not None or frame.robot is not None
         for side, hand in frame.hands.items():
             owner = SIDES.index(side)
-            joints = drawn_joints(hand.joints, owner, frame.near, frame.objects, frame.poses, self._table, dented)
+            joints, near = hand.joints.copy(), NO_CONTACTS
+            if not self.are_ghosts:
+                near = frame.near[frame.near["owner"] == owner]
+                joints = drawn_joints(joints, owner, near, frame.objects, frame.poses, self._table, dented)
             self.drawn[side] = joints
             bones = tucked(skin_bones(side, joints), side, frame.limbs)
             bones[FOREARM, 7] *= self.forearm_length
-            near = frame.near[frame.near["owner"] == owner] if self._blushes else NO_CONTACTS
-            self.meshes[side].pose(bones, _touches(joints, near))
+            self.meshes[side].pose(bones, _touches(joints, near if self._blushes else NO_CONTACTS))
 
     def draw(self, fragment: str = "skin") -> None:
         for side in self.drawn:

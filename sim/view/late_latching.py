@@ -10,14 +10,14 @@ from sim.frame import Frame
 
 
 def at_newest_palms(frame: Frame) -> Frame:
-    """An object in two hands follows the first."""
+    """An object in two hands follows the first. One that a robot holds stays where it is."""
     moved_bodies: set[int] = set()
     for side, hand in frame.hands.items():
         if hand.newest_palm:
             old, new = hand.joints[0], np.array(hand.newest_palm)
             turn = Rotation.from_quat(new[3:]) * Rotation.from_quat(old[3:]).inv()
             shift = new[:3] - turn.apply(old[:3].copy())
-            bodies = sorted({hold.body for hold in frame.holds if hold.side == side} - moved_bodies)
+            bodies = sorted({hold.body for hold in frame.holds if hold.side == side and not frame.robot} - moved_bodies)
             moved_bodies.update(bodies)
             hands = {**frame.hands, side: hand._replace(joints=_moved(hand.joints, turn, shift), newest_palm=())}
             frame = frame._replace(hands=hands)

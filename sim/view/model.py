@@ -3,12 +3,10 @@
 import moderngl
 import numpy as np
 
-from sim.view.appearance import Piece, load_appearance
+from sim.view.appearance import Piece
 from sim.view.gpu_mesh import GpuMesh
 from sim.view.programs import UNITS, Programs
-from sim.world.fields import field_shape
 from sim.world.meshes.shape import Shape
-from sim.world.scene import SceneObject
 
 SRGB8_ALPHA8 = 0x8C43
 LARGEST_PICTURE = 4096
@@ -17,15 +15,16 @@ PER_COPY = {"place": 3, "turn": 4, "tint": 4, "label": 1}
 
 
 class Model:
-    """One mesh file, and the bodies that are copies of it."""
+    """One mesh, and the bodies that are copies of it. With no `shape`, its hollows are not shaded."""
 
-    def __init__(self, programs: Programs, item: SceneObject) -> None:
-        context, shape = programs.context, field_shape(item)
+    def __init__(self, programs: Programs, pieces: list[Piece], shape: Shape | None = None) -> None:
+        context = programs.context
         self._field = field_texture(context, shape)
         self._context, self._pieces = context, []
-        for piece in load_appearance(item):
-            attributes = piece.attributes | {"cell": (piece.attributes["position"] - shape.corner) / shape.cell}
-            mesh = GpuMesh(programs, "rigid", piece.faces, attributes, PER_COPY)
+        for piece in pieces:
+            position = piece.attributes["position"]
+            cell = (position - shape.corner) / shape.cell if shape else np.zeros_like(position)
+            mesh = GpuMesh(programs, "rigid", piece.faces, piece.attributes | {"cell": cell}, PER_COPY)
             self._pieces.append((mesh, picture_texture(context, piece), piece.closed))
 
     def place(self, copies: np.ndarray) -> None:
@@ -50,8 +49,8 @@ class Model:
             texture.release()
 
 
-def field_texture(context: moderngl.Context, shape: Shape) -> moderngl.Texture3D:
-    cells = (shape.distances / shape.cell).astype("f2")
+def field_texture(context: moderngl.Context, shape: Shape | None) -> moderngl.Texture3D:
+    cells = (shape.distances / shape.cell if shape else np.zeros((1, 1, 1))).astype("f2")
     return context.texture3d(cells.shape[::-1], 1, cells, dtype="f2")
 
 

@@ -12,6 +12,7 @@ from sim.files.settings import unknown
 from sim.frame import Frame, HeadSample
 from sim.hand.shape import SIDES, Side
 from sim.view.camera import Camera, look_at, perspective
+from sim.view.robot_outline import robot_of, wrist_pose
 from sim.world.scene import SceneCamera, Table
 
 # A head's frame has +X to the right, +Y ahead and +Z up. A wrist's has +X towards the fingers and +Z out of the back of
@@ -39,7 +40,7 @@ class Mounts:
     """A head or wrist that is not tracked stays where it was last seen, or at first where a seated person has it."""
 
     def __init__(self, table: Table) -> None:
-        neck = at_table(table, standing=False)[:3] + (0, 0, NECK_M)
+        neck = np.add(at_table(table, standing=False)[:3], (0, 0, NECK_M))
         eyes = neck - np.array(NECK_IN_HEAD) @ _HEAD_TO_EYE[:3, :3]
         edge = -table.size[1] / 2
         head = np.linalg.inv(look_at(eyes, (0, min(edge + GAZE_M, 0), 0))) @ _HEAD_TO_EYE
@@ -53,9 +54,13 @@ class Mounts:
             if type(sample) is HeadSample:
                 self._to_world["head"] = _matrix(sample.head_to_world) @ _HEAD_TO_EYE
 
-    def follow_wrists(self, wrists: Mapping[Side, np.ndarray], robot_side: Side | None = None) -> None:
-        """`wrist` is the robot's, or else the first hand's that is seen; of two at once, the right."""
-        self._main = robot_side or self._main or next((side for side in reversed(SIDES) if side in wrists), None)
+    def follow_wrists(self, frame: Frame, drawn: Mapping[Side, np.ndarray]) -> None:
+        """`wrist` is the robot's, or else that of the first hand that is drawn; of two at once, the right."""
+        wrists = {side: joints[0] for side, joints in drawn.items()}
+        if frame.robot:
+            self._main = robot_of(frame.robot.file).side
+            wrists = {self._main: wrist_pose(frame.robot)}
+        self._main = self._main or next((side for side in reversed(SIDES) if side in wrists), None)
         for side, wrist_to_world in wrists.items():
             self._to_world[f"{side}_wrist"] = _matrix(wrist_to_world)
             if side == self._main:

@@ -6,12 +6,14 @@ import moderngl
 import numpy as np
 
 from sim.sculpt.soft_body import SoftBody
+from sim.view.appearance import load_appearance
 from sim.view.labels import FIRST_OF_OBJECTS
 from sim.view.model import Model
 from sim.view.programs import Programs
 from sim.view.shadow_map import Resting
 from sim.view.soft_model import SoftModel
 from sim.view.variation import Variation
+from sim.world.fields import field_shape
 from sim.world.scene import MeshFile
 from sim.world.world import Body
 
@@ -75,10 +77,10 @@ class ObjectModels:
         for body, (item, _) in enumerate(objects):
             source = soft.get(body) or MeshFile(item.mesh, item.units, item.up, item.scale)
             bodies.setdefault(source, []).append(body)
-            if source not in self._models:
-                self._models[source] = (
-                    SoftModel(self._programs, soft[body]) if body in soft else Model(self._programs, item)
-                )
+            if source not in self._models and body in soft:
+                self._models[source] = SoftModel(self._programs, soft[body])
+            elif source not in self._models:
+                self._models[source] = Model(self._programs, load_appearance(item), field_shape(item))
             rows[body, 7:] = *self._variation.tint(item), FIRST_OF_OBJECTS + body
         for source in self._models.keys() - bodies.keys():
             self._models.pop(source).release()

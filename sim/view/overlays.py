@@ -45,8 +45,8 @@ class Overlays:
                 rows.append(self._motors(side, joints))
             if "trails" in names:
                 rows.append(self._trail(side, joints))
-            if "contacts" in names:
-                rows += _contacts(frame.contacts[frame.contacts["owner"] == SIDES.index(side)])
+        for owner in range(len(SIDES)) if "contacts" in names else ():
+            rows += _contacts(frame.contacts[frame.contacts["owner"] == owner])
         if "forces" in names:
             rows += _forces(frame.contacts)
         if "shapes" in names:

@@ -16,6 +16,7 @@ from sim.view.objects import ObjectModels
 from sim.view.overlays import OVERLAYS, Overlays
 from sim.view.panels import Panel, Panels
 from sim.view.programs import Programs
+from sim.view.robot_model import RobotModel
 from sim.view.room import Room
 from sim.view.target import Target
 from sim.view.variation import Variation
@@ -46,6 +47,7 @@ class Renderer:
         self._lighting = Lighting(self._programs, scene.lights, scene.table.size)
         self._room = Room(self._programs, scene.table)
         self.objects, self.hands = ObjectModels(self._programs), Hands(self._programs, scene.table)
+        self._robot = RobotModel(self._programs)
         self._overlays, self._panels = Overlays(self._programs), Panels(self._programs)
         self._roaming = np.maximum(np.r_[scene.table.size, 0] / 2 - SHADE_REACH_M, 0)
         self._sculptures, self.limbs = Sculptures(), Limbs(self._programs)
@@ -59,12 +61,17 @@ class Renderer:
 
     def show(self, frame: Frame, overlays: frozenset[str] = frozenset(), panels: Sequence[Panel] = ()) -> None:
         """Do all that does not depend on the camera. `overlays` are some of `OVERLAYS`."""
-        frame = frame if self._programs.measures else at_newest_palms(frame)
+        if not self._programs.measures:
+            frame = at_newest_palms(frame)
+        elif frame.state.robot or frame.robot:
+            frame = frame._replace(hands={}, limbs=())
         self._sculptures.follow(frame)
         self.objects.show(frame.objects, frame.poses, self._sculptures.bodies)
         self.hands.show(frame, self._sculptures.shapes)
+        self._robot.show(frame)
         self.limbs.show(frame, self.hands.drawn)
-        self._overlays.show(frame, self.hands.drawn, overlays)
+        if not self._programs.measures:
+            self._overlays.show(frame, self.hands.drawn, overlays)
         self._shown_panels = panels
         resting = self.objects.resting() if self._keeps_shadows else None
         self._lighting.cast(self._focus(frame), self._draw_casters, resting)
@@ -76,13 +83,14 @@ class Renderer:
         self._lighting.use()
         target.clear()
         self.objects.draw()
-        context.enable_only(moderngl.DEPTH_TEST | moderngl.CULL_FACE)
-        self.hands.draw()
-        self.limbs.draw()
+        self._draw_hands("skin", "object")
         self._room.draw()
         context.blend_func = moderngl.SRC_ALPHA, moderngl.ONE_MINUS_SRC_ALPHA, moderngl.ZERO, moderngl.ONE
         context.enable_only(moderngl.DEPTH_TEST | moderngl.BLEND)
         self._panels.draw(self._shown_panels)
+        if self.hands.are_ghosts:
+            context.enable_only(moderngl.DEPTH_TEST | moderngl.CULL_FACE | moderngl.BLEND)
+            self.hands.draw("ghost")
         context.enable_only(moderngl.CULL_FACE | moderngl.BLEND)  # what they mark is mostly inside something
         self._overlays.draw()
         context.enable_only(moderngl.NOTHING)
@@ -91,10 +99,16 @@ class Renderer:
     def _focus(self, frame: Frame) -> np.ndarray:
         """The middle of the table, or the part of a big one where the hands are. Each step redraws every shadow."""
         places = [hand.joints[9, :3] for hand in frame.hands.values()] or frame.poses[:1, :3]
+        places = frame.robot.links[:1, :3] if frame.robot else places
         return np.clip(np.round(sum(places) / max(len(places), 1), 1), -self._roaming, self._roaming)
 
     def _draw_casters(self, fragment: str) -> None:
         (self.objects.draw_moving if self._keeps_shadows else self.objects.draw)(fragment)
+        self._draw_hands(fragment, fragment)
+
+    def _draw_hands(self, skin_fragment: str, robot_fragment: str) -> None:
+        self._robot.draw(robot_fragment)
         self._context.enable_only(moderngl.DEPTH_TEST | moderngl.CULL_FACE)
-        self.hands.draw(fragment)
-        self.limbs.draw(fragment)
+        if not self.hands.are_ghosts:
+            self.hands.draw(skin_fragment)
+        self.limbs.draw(skin_fragment)

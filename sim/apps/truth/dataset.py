@@ -28,9 +28,9 @@ from sim.hand.shape import thumbward
 from sim.hand.skin_bones import FOREARM
 from sim.rig.rotations import inverse, multiply, quat
 from sim.view.camera import Camera
+from sim.view.hand_parts import LABELS
 from sim.view.stage.background import GREY, Background
 from sim.view.stage.cameras import Viewpoint
-from sim.view.hand_parts import LABELS
 from sim.view.stage.stage import Stage, StagedHand, Style
 from sim.view.stage.survey import Surveyor
 from sim.view.target import Target

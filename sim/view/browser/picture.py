@@ -104,7 +104,7 @@ class PagePicture:
         free = np.r_[0.0, 1 - np.linalg.norm((drawn - tracked)[4::4], axis=1) / RESTING_M]
         near = frame.near[frame.near["owner"] == SIDES.index(side)]
         np.minimum.at(free, region_of(near["part"]), -near["depth"] / FREE_AT_M)
-        held = [hold.body for hold in frame.holds if hold.side == side]
+        held = [hold.body for hold in frame.holds if hold.side == side and not frame.robot]
         places = [place for body in held for place in self._renderer.objects.pose_places(body)]
         return {
             "side": side,

@@ -9,11 +9,11 @@ from sim.hand.shape import SIDES, Side
 from sim.hand.skin import skin_marks
 from sim.hand.skin_bones import BONES, skin_bones
 from sim.view.camera import Camera
+from sim.view.hand_parts import part_attributes
 from sim.view.lighting import Lighting
 from sim.view.programs import Programs
 from sim.view.skinned_mesh import SkinnedMesh
 from sim.view.stage.background import GREY, Backdrop, Background
-from sim.view.hand_parts import part_attributes
 from sim.view.stage.skin import staged_skin
 from sim.view.target import MeasuredTarget, Target
 from sim.world.scene import Light

@@ -49,6 +49,7 @@ class Viewport:
             self.renderer.draw(target, camera)
 
         parts = [camera.world_to_eye, frame.poses, *(hand.joints for hand in frame.hands.values())]
+        parts += [frame.robot.links] if frame.robot else []
         parts += [limb.axis for limb in frame.limbs]
         state = np.concatenate([*parts, [len(overlays), sum(body.shape_version for body in frame.objects)]], axis=None)
         self._canvas.fill(paint, state, always=bool(overlays) or self.renderer.limbs.behind)

@@ -119,7 +119,7 @@ function boneMotions(from, to, free) {
 }
 
 /**
- * `values` start with a bone as skinned.vert.glsl has it: three rows of its matrix, then where it touches and how firmly.
+ * `values` start with a bone as in skinned.vert.glsl: three rows of its matrix, then where it touches and how firmly.
  * @type {(values: Float32Array, moved: Pose) => void}
  */
 function moveBone(values, moved) {
