@@ -16,7 +16,7 @@ from sim.world.bullet import ANCHORED_LINKS, CONVEX, SLABS, Bullet, pybullet
 
 SUBSTEPS = 2
 PADDING_M = 0.004  # a tracked finger stops at the surface, and only one that wants to be inside it presses
-SKIN_FRICTION = 1.5
+MOTOR_HAND_FRICTION = 1.5
 SPINNING_FRICTION_M = 0.005  # a pad is a patch, so a pinched object does not swing freely
 FLEXING_N_M, SPREADING_N_M = 2.5, 1.2  # spreading is weaker, so that things do not wedge between open fingers
 JOINT_GAIN = 0.2  # the share of a joint's error that its motor makes up in a step
@@ -27,6 +27,8 @@ WAKE_GAP_M = PADDING_M + 0.006
 LEFT_BEHIND_M = 0.15  # a hand that is this far from the tracked one is put there, not flung there
 _LINKS = list(range(30))  # for each bone a flexing link, and on that a spreading one with the capsule
 _GROUP, _MEETS = SLABS, CONVEX | ANCHORED_LINKS  # a hand meets objects, but no table and no hand
+_PART_OF_LINK = {-1: 0} | {link: 1 + link // 2 for link in _LINKS}  # the base is the palm
+PRESS = np.dtype([("body", "i8"), ("part", "i8"), ("force", "f8", 3)])  # newtons on the body, along the normal
 MOTION = np.dtype(  # all that is needed to make a `MotorHand` again, as it was
     [
         ("present", "?"),
@@ -77,7 +79,7 @@ class MotorHand:
             pybullet.changeDynamics(
                 self.handle,
                 link,
-                lateralFriction=SKIN_FRICTION,
+                lateralFriction=MOTOR_HAND_FRICTION,
                 spinningFriction=SPINNING_FRICTION_M,
                 localInertiaDiagonal=[PALM_KG_M2 if link < 0 else LINK_KG_M2] * 3,
                 physicsClientId=client,
@@ -124,14 +126,14 @@ class MotorHand:
         return not math.dist(wrist, joints[0, :3]) < LEFT_BEHIND_M
 
     def presses(self, awake: dict[int, int]) -> np.ndarray:
-        """A row for each loaded contact of the last step: body, part, and the normal force on the body in newtons."""
+        """A `PRESS` record for each loaded contact of the last step."""
         bodies = {handle: body for body, handle in awake.items()}
         rows = [
-            (bodies[point[2]], (point[3] + 1) // 2, *(-point[9] * axis for axis in point[7]))
+            (bodies[point[2]], _PART_OF_LINK[point[3]], [-point[9] * axis for axis in point[7]])
             for point in pybullet.getContactPoints(self.handle, physicsClientId=self._client)
             if point[9] > 0 and point[2] in bodies
         ]
-        return np.array(rows).reshape(-1, 5)
+        return np.array(rows, PRESS)
 
     def remove(self) -> None:
         pybullet.removeConstraint(self._wrist, self._client)
@@ -153,7 +155,7 @@ class MotorHands:
         rest = bodies["rest"]
         rest[near["body"][near["depth"] > -WAKE_GAP_M]] = 0.0
         for presses in self.presses.values():
-            rest[presses[:, 0].astype(int)] = 0.0
+            rest[presses["body"]] = 0.0
 
     def step(self, bullet: Bullet, awake: dict[int, int]) -> None:
         for side, motion in zip(SIDES, self.motions, strict=True):

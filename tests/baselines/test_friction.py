@@ -3,7 +3,7 @@ import pytest
 import trimesh
 from msgspec.structs import replace
 
-from sim.frame import TICK_HZ, Reset, StartRecording, UseGraspRule
+from sim.frame import TICK_HZ, MoveObject, Reset, StartRecording, UseGraspRule
 from sim.record.reader import Recording
 from sim.session.replay_clip import play as play_source
 from sim.session.replay_recording import replay_recording
@@ -38,7 +38,7 @@ def test_a_pinch_lifts_and_an_opening_hand_lets_go(tmp_path, side):
 
 
 def test_nothing_but_friction_holds(tmp_path, monkeypatch):
-    monkeypatch.setattr(motor_hand, "SKIN_FRICTION", 0.0)
+    monkeypatch.setattr(motor_hand, "MOTOR_HAND_FRICTION", 0.0)
     frames = play([box(tmp_path, CUBE)], 1.4, lifting, grasp="friction")
     assert track(frames)[-1, 2] < 0.035
     assert not frames[-1].holds
@@ -62,23 +62,29 @@ def test_a_hand_that_is_lost_drops_what_it_held_and_comes_back_elsewhere(tmp_pat
     assert [event.kind for event in events(frames, "grasp", "release")] == ["grasp", "release"]
 
 
-@pytest.mark.parametrize("command", [Reset(), UseGraspRule("attach")])
-def test_the_motor_hand_is_gone_after(tmp_path, command):
+def test_the_motor_hand_is_gone_after_a_reset(tmp_path):
     hand = Puppet(lifting)
     with Session(Scene(objects=(box(tmp_path, CUBE),)), [hand], grasp="friction") as session:
         assert run(session, 1.3)[-1].holds
-        frames = run(session, 0.15, command)
+        frames = run(session, 0.15, Reset())
         assert pybullet.getNumConstraints(session.world._bullet.client) == 0
     assert [event.kind for event in events(frames, "grasp", "release")] == ["release"]
     assert track(frames)[-1, 2] < 0.2
 
 
-def test_it_takes_over_from_another_rule_in_mid_air(tmp_path):
-    with Session(Scene(objects=(box(tmp_path, CUBE),)), [Puppet(lifting)]) as session:
+@pytest.mark.parametrize("rules", [("caging", "friction"), ("friction", "caging"), ("attach", "caging")])
+def test_a_new_rule_waits_until_the_hand_lets_go(tmp_path, rules):
+    scene = Scene(objects=(box(tmp_path, CUBE),))
+    with Session(scene, [Puppet(lambda time: lifting(time % 2.5))], grasp=rules[0]) as session:
         run(session, 0.9)
-        last = run(session, 0.5, UseGraspRule("friction"))[-1]
-    assert last.poses[0, 2] > 0.19
-    assert [hold.grasp_type for hold in last.holds] == ["friction"]
+        run(session, 0.2, UseGraspRule(rules[1]))
+        first = run(session, 0.3, StartRecording())[-1]  # which goes on from a snapshot
+        run(session, 1.0)
+        session.tick([MoveObject(0, (0.0, 0.0))])
+        second = run(session, 1.5)[-1]
+    for frame, rule in zip((first, second), rules, strict=True):
+        assert frame.poses[0, 2] > 0.19
+        assert [hold.grasp_type == "friction" for hold in frame.holds] == [rule == "friction"]
 
 
 def test_a_finger_goes_into_a_hollow_that_the_hull_would_close(tmp_path):
