@@ -116,7 +116,7 @@ class RobotFile(Struct, frozen=True):
 
 
 class RobotSample(NamedTuple):
-    """Where the session's robot should go, until the next one. For as long as these come, it follows no hand."""
+    """Where the session's robot should go, until the next one. For a second after one, it follows no hand."""
 
     time: float
     base: np.ndarray  # (7,): the URDF's root link in the world
@@ -239,6 +239,8 @@ class UseScene(Command, frozen=True):
 
 
 class UseGraspRule(Command, frozen=True):
+    """The rule begins once the hands hold nothing."""
+
     name: str
 
 

@@ -5,6 +5,7 @@ import math
 import sys
 from contextlib import ExitStack, closing
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from sim.cli.gestures import filled_library
 from sim.cli.session_options import (
@@ -20,6 +21,9 @@ from sim.cli.session_options import (
 from sim.cli.task_options import add_judge, chosen_scene
 from sim.errors import InputError
 
+if TYPE_CHECKING:
+    from sim.participant import Participant
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("scene", nargs="?", help="a scene file or a built-in scene (default: paper)")
@@ -31,6 +35,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add_judge(parser)
     add_grasp(parser)
+    parser.add_argument(
+        "--robot", metavar="URDF", help="drive this robot hand with the hand of its side: a file, or box_hand"
+    )
     add_record(parser)
     add_view(parser, default="headset")
     add_browser(parser)
@@ -55,9 +62,10 @@ def run(arguments: argparse.Namespace) -> int:
     (scene, judges), serving, view = chosen_scene(arguments), chosen_serving(arguments), chosen_view(arguments)
     plugins.find("grasp_rules", arguments.grasp)
     gestures = arguments.gestures and filled_library(arguments.gestures)
+    robots = [_live_robot(arguments.robot)] if arguments.robot is not None else []
     inputs = arguments.input or ["webxr" if serving else _default_input(view)]
     with ExitStack() as unstarted:
-        scene, unfinished = (scene, []) if judges else with_hulls_first(scene)
+        scene, unfinished = (scene, []) if judges or robots else with_hulls_first(scene)
         setup = Setup(scene, arguments.grasp)
         pages = [unstarted.enter_context(closing(BrowserLink(setup, serving)))] if serving else []
         sources = [unstarted.enter_context(closing(source)) for source in open_inputs(inputs)]
@@ -66,17 +74,25 @@ def run(arguments: argparse.Namespace) -> int:
         for page in pages:
             page.announce()
         unstarted.pop_all()
+    importer = SessionImporter("meshes", scene, unfinished)
     run_live(
         scene,
         sources,
         view,
-        sinks=[*judges, *pages, *blender, SessionImporter("meshes", scene, unfinished), Autosave(), Recovery(scene)],
+        sinks=[*robots, *judges, *pages, *blender, importer, Autosave(), Recovery(scene)],
         grasp=arguments.grasp,
         until=lambda frame: frame.time >= arguments.seconds,
         record=chosen_recording(arguments),
         gestures=gestures,
     )
     return 0
+
+
+def _live_robot(urdf: str) -> "Participant":
+    from sim.robot.model import load_robot
+    from sim.session.live.robot import LiveRobot
+
+    return LiveRobot(load_robot(urdf))
 
 
 def _default_input(view: str | None) -> str:

@@ -8,11 +8,24 @@ import msgspec
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from sim.frame import LIMBS, Dent, Dents, Event, Frame, HandSample, SessionState, StartRecording, Status, WornLimb
+from sim.frame import (
+    LIMBS,
+    Dent,
+    Dents,
+    Event,
+    Frame,
+    HandSample,
+    RobotState,
+    SessionState,
+    StartRecording,
+    Status,
+    WornLimb,
+)
 from sim.hand.shape import SIDES, Side
 from sim.record.arrays import Node, pack_array, unpack_array
 from sim.record.columns import Meshes, pack, unpack
 from sim.record.limbs import limb_columns, worn_limbs
+from sim.record.robots import robot_columns, with_links
 from sim.world.contacts import CONTACT, is_touching
 from sim.world.snapshot import copy_fields
 from sim.world.world import Body
@@ -79,6 +92,7 @@ def pack_block(
         "holds": [frame.holds for frame in frames],
         "events": [frame.events for frame in frames],
         **limb_columns(frames),
+        **robot_columns(frames),
     }
     arrays = {
         "host_times": np.array(host_times, float),
@@ -197,6 +211,12 @@ class Block:
         return worn_limbs(self._column, self.samples) if "limbs" in self._parts else [()] * self.count
 
     @cached_property
+    def robots(self) -> Sequence[RobotState | None]:
+        if "robots" not in self._parts:
+            return [None] * self.count
+        return [stored and with_links(stored) for stored in self._column("robots")]
+
+    @cached_property
     def dents(self) -> list[Dent]:
         """The last dents up to its end. The block before may have the first of them too."""
         return self._column("dents") if "dents" in self._parts else []
@@ -237,6 +257,7 @@ class Block:
                     limbs=self.limbs[row],
                     state=state,
                     joints=dict(zip(self.joint_names, self.joint_values[row].tolist(), strict=True)),
+                    robot=self.robots[row],
                 )
             )
         return frames

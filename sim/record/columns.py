@@ -19,7 +19,7 @@ from sim import frame
 from sim.record.arrays import Node, pack_array, unpack_array
 from sim.world.scene import MeshFile, Scene
 
-# Exchanges the values of `MeshFile.mesh`: a path outside a recording, and an attachment's name inside one.
+# Exchanges the name of a mesh's or a robot's file: a path outside a recording, and an attachment's name inside one.
 Meshes = Callable[[Any], str]
 
 
@@ -48,8 +48,8 @@ def pack(values: Sequence[Any], name_mesh: Meshes) -> Node:
         return {"numbers": pack_array(np.array(values))}
     if (names := _field_names(first.__class__)) is not None:
         fields = {name: [getattr(value, name) for value in values] for name in names}
-        if isinstance(first, MeshFile):
-            fields["mesh"] = [name_mesh(value) for value in values]
+        if name := _file_field(type(first)):
+            fields[name] = [name_mesh(value) for value in values]
         columns = {name: pack(column, name_mesh) for name, column in fields.items()}
         return {"type": type(first).__name__, "count": len(values), "fields": columns}
     if isinstance(first, Mapping):
@@ -88,12 +88,16 @@ def _instances(node: Node, find_mesh: Meshes) -> list[Any]:
     kind = _known_types().get(node["type"])
     if kind:
         fields = {name: column for name, column in fields.items() if name in (_field_names(kind) or ())}
-        if issubclass(kind, MeshFile):
-            fields["mesh"] = [find_mesh(name) for name in fields["mesh"]]
+        if name := _file_field(kind):
+            fields[name] = [find_mesh(attachment) for attachment in fields[name]]
         if fields and tuple(fields) == getattr(kind, "_fields", None):
             return list(map(kind, *fields.values()))
     rows = [{name: column[row] for name, column in fields.items()} for row in range(node["count"])]
     return [kind(**row) if kind else Foreign(node["type"], row) for row in rows]
+
+
+def _file_field(kind: type) -> str | None:
+    return "mesh" if issubclass(kind, MeshFile) else "urdf" if kind is frame.RobotFile else None
 
 
 @functools.cache

@@ -1,6 +1,6 @@
 """The topics that viewers such as Foxglove and Rerun draw. They repeat what the blocks hold, coarser and at 30 Hz."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -21,6 +21,7 @@ from sim.hand.kinematics import AT_ORIGIN, pose_hand
 from sim.hand.openxr import to_openxr
 from sim.hand.shape import SIDES, HandShape
 from sim.record.block import points_in_world
+from sim.record.robots import recorded_robot
 from sim.record.surfaces import Surface, load_surface, mesh_file
 from sim.sculpt.sculptures import Sculptures
 from sim.world.contacts import CONTACT
@@ -71,8 +72,11 @@ class FoxgloveTopics:
                 continue
             self._add_poses(frame, moved_only=row > 0)
             if frame.joints:
-                states = [JointState(name=name, position=value) for name, value in frame.joints.items()]
-                self._send("/joints", frame, JointStates(joints=states))
+                self._add_joints("/joints", frame, frame.joints.items())
+            if robot := frame.robot:
+                names = recorded_robot(robot.file).joint_names
+                self._add_joints("/robot/joints", frame, zip(names, robot.angles.tolist(), strict=True))
+                self._send("/robot/links", frame, PosesInFrame(frame_id=WORLD, poses=_poses(robot.links)))
             self._add_hands(frame, soft)
             self._add_contacts(frame, points[contacts["row"] == row])
             if head is not None:
@@ -114,12 +118,16 @@ class FoxgloveTopics:
         if len(bodies):
             self._send("/tf", frame, message)
 
+    def _add_joints(self, topic: str, frame: Frame, values: Iterable[tuple[str, float]]) -> None:
+        self._send(topic, frame, JointStates(joints=[JointState(name=name, position=value) for name, value in values]))
+
     def _add_hands(self, frame: Frame, soft: Sculptures) -> None:
         """A hand that has gone is one message with no poses."""
         hands: dict[str, np.ndarray] = {}
         for side, hand in frame.hands.items():
+            near = frame.near[:0] if frame.state.robot else frame.near  # the robot's contacts are not the hand's
             drawn = drawn_joints(
-                hand.joints, SIDES.index(side), frame.near, frame.objects, frame.poses, self._table, soft.shapes
+                hand.joints, SIDES.index(side), near, frame.objects, frame.poses, self._table, soft.shapes
             )
             hands |= {f"/hands/{side}/tracked": hand.joints, f"/hands/{side}/drawn": drawn}
         for topic in sorted(self._hand_topics | hands.keys()):

@@ -4,13 +4,14 @@ from typing import Annotated, Any, NamedTuple
 
 from msgspec import Meta, Struct
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 SUFFIX = ".mcap"
 BLOCK_S = 0.5  # the most that a crash loses, besides the frames on their way to the writer
 BLOCK_TOPIC = "/glovesim/blocks"
 # Names of metadata records, each of which holds JSON under `json`.
 HEADER, EPISODE, LABEL, SETTINGS = "glovesim", "episode", "label", "settings"
-SCENE, MESHES, SHAPES = "scene", "meshes/", "shapes/"  # names of attachments, or how they begin
+# Names of attachments, or how they begin.
+SCENE, MESHES, SHAPES, ROBOTS = "scene", "meshes/", "shapes/", "robots/"
 
 
 class Header(Struct, frozen=True):

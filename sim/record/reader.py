@@ -102,7 +102,7 @@ class Recording:
         """Raise now what reading all but the blocks would raise later."""
         _ = self.scene, self.episodes, self.settings
         for name in self._file.attachments:
-            if name.startswith(layout.MESHES):
+            if name.startswith((layout.MESHES, layout.ROBOTS)):
                 self._find_mesh(name)
 
     def hand(self, side: Side) -> tracks.HandTrack:
@@ -119,6 +119,11 @@ class Recording:
     def joints(self) -> dict[str, np.ndarray]:
         """For each joint of the objects, its value at each tick."""
         return tracks.joints(self.blocks(), self.header, self.ticks)
+
+    def robot(self) -> tracks.RobotTrack | None:
+        """The robot hand at every tick at which it was there, if there was one. Of several, the first."""
+        with self.checked():
+            return tracks.robot(self.blocks(), self.header)
 
     def contacts(self) -> np.ndarray:
         """`sim.record.tracks.TOUCH` records: one for each capsule of a hand on each object at each tick."""
@@ -273,7 +278,8 @@ class Recording:
     def _find_mesh(self, name: str) -> str:
         if name not in self._meshes:
             with self.checked():
-                self._meshes[name] = str(unpack_mesh(self._file.attachment(name)))
+                unpacked = _unpack_robot if name.startswith(layout.ROBOTS) else unpack_mesh
+                self._meshes[name] = str(unpacked(self._file.attachment(name)))
         return self._meshes[name]
 
     @contextmanager
@@ -287,6 +293,12 @@ class Recording:
             raise InputError(f"{self.path}: {error.strerror} on unpacking it; check the temporary folder") from None
         except Exception as error:
             raise InputError(f"{self.path}: the recording is damaged ({error!r:.80}); use another copy") from None
+
+
+def _unpack_robot(data: bytes) -> Path:
+    from sim.record.robot_files import unpack_robot  # slow to import
+
+    return unpack_robot(data)
 
 
 def shape_key(item: SceneObject) -> tuple[Any, ...]:

@@ -8,10 +8,12 @@ from mcap.records import Message
 
 from sim.errors import InputError
 from sim.files.settings import unknown
+from sim.frame import RobotFile
 from sim.hand.openxr import KEYPOINTS, measured_joints, to_openxr
 from sim.hand.shape import SIDES, Side
 from sim.record.block import Block
 from sim.record.layout import Header
+from sim.record.robots import recorded_robot
 from sim.world.editing import is_present
 from sim.world.joints.tracks import JointTracks
 
@@ -47,6 +49,19 @@ class Objects(NamedTuple):
     time: np.ndarray
     poses: np.ndarray  # (times, objects, 7): object to world; NaN before an object was added, and once it is deleted
     names: list[str]
+
+
+class RobotTrack(NamedTuple):
+    """The arrays have a row for each time. Their meaning is that of `sim.frame.RobotState`."""
+
+    file: RobotFile
+    joint_names: tuple[str, ...]
+    time: np.ndarray
+    base: np.ndarray  # (times, 7)
+    angles: np.ndarray  # (times, joints)
+    target_base: np.ndarray
+    targets: np.ndarray
+    forces: np.ndarray  # (times, fingers, 3)
 
 
 def ticks_of(block: Block, header: Header) -> np.ndarray:
@@ -92,6 +107,16 @@ def joints(blocks: Iterable[Block], header: Header, ticks: int) -> JointTracks:
     return values
 
 
+def robot(blocks: Iterable[Block], header: Header) -> RobotTrack | None:
+    file, parts = None, []
+    for block in blocks:
+        file = file or next((state.file for state in block.robots if state), None)
+        ticks = zip(ticks_of(block, header) / header.tick_hz, block.robots, strict=True)
+        rows = [(t, s.base, s.angles, s.target_base, s.targets, s.forces) for t, s in ticks if s and s.file == file]
+        parts += [[np.array(column) for column in zip(*rows, strict=True)]] * bool(rows)
+    return file and RobotTrack(file, recorded_robot(file).joint_names, *map(np.concatenate, zip(*parts, strict=True)))
+
+
 def touches(block: Block, header: Header) -> np.ndarray:
     """A block's contacts with hands, as `TOUCH` records."""
     contacts = block.contacts[block.contacts["owner"] < len(SIDES)]
@@ -103,5 +128,6 @@ def touches(block: Block, header: Header) -> np.ndarray:
     for name in ("part", "body", "depth"):
         result[name] = contacts[name]
     result["inferred"] = block.inferred[row, side] >> contacts["part"] & 1
+    result["inferred"] &= np.array([state is None for state in block.robots])[row]  # a robot's pose is always known
     result["held"] = block.held[row, side, contacts["body"]]
     return result

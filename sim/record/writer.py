@@ -16,8 +16,8 @@ from mcap.writer import Writer
 from mcap_protobuf.schema import register_schema
 
 from sim.errors import InputError
-from sim.frame import TICK_HZ, DiscardEpisode, Frame, LabelEpisode, MarkEpisode, StartRecording
-from sim.participant import Participant
+from sim.frame import TICK_HZ, DiscardEpisode, Frame, LabelEpisode, MarkEpisode, RobotFile, StartRecording
+from sim.participant import Participant, dispatch, handles
 from sim.record import layout
 from sim.record.block import log_contacts, pack_block
 from sim.record.columns import pack
@@ -62,7 +62,8 @@ class RecordingWriter(Participant):
         self._surfaces: dict[tuple[Any, ...], Surface] = {}
         self._sculptures = Sculptures()
         self._dent_totals = (0, 0)  # at the ends of the last two blocks
-        self._task, self._noted, self._begun, self._blocks = start.task, b"", False, 0
+        self._episodes = _EpisodeLog(start.task, self._add_metadata)
+        self._noted, self._begun, self._blocks = b"", False, 0
         try:
             self.path.parent.mkdir(parents=True, exist_ok=True)
             self._file = self._create(numbered)
@@ -86,14 +87,7 @@ class RecordingWriter(Participant):
             if not self._frames:
                 self._note_settings(frame.tick)
             for command in frame.commands:
-                if isinstance(command, MarkEpisode | DiscardEpisode):
-                    self._task = getattr(command, "task", "") or self._task
-                    mark = EpisodeMark(frame.tick, self._task, discards=isinstance(command, DiscardEpisode))
-                    self._add_metadata(layout.EPISODE, mark)
-                elif isinstance(command, LabelEpisode):
-                    self._task = command.task or self._task
-                    label = EpisodeLabel(frame.tick, self._task, command.success, command.reason)
-                    self._add_metadata(layout.LABEL, label)
+                dispatch(self._episodes, command, frame.tick)
             self._frames.append(self._onto_dents(frame))
             self._host_times.append(host_time)
             if len(self._frames) >= (layout.BLOCK_S * TICK_HZ if self._blocks else FIRST_BLOCK_TICKS):
@@ -175,22 +169,30 @@ class RecordingWriter(Participant):
         if self._durable:
             os.fsync(self._file.fileno())
 
-    def _name_mesh(self, item: MeshFile) -> str:
-        """The name of a mesh's attachment. It and the object's convex shapes are written on first being named."""
-        if item.mesh not in self._mesh_names:
-            try:
-                archive = pack_mesh(Path(item.mesh))
-            except OSError as error:
-                raise InputError(f"{item.mesh}: {error.strerror}; put it back, and record to a new file") from None
-            name = f"{layout.MESHES}{content_name(archive)}.zip"
-            if name not in self._mesh_names.values():
-                self._attach(name, archive, "application/zip")
-            self._mesh_names[item.mesh] = name
+    def _name_mesh(self, item: MeshFile | RobotFile) -> str:
+        """The name of a file's attachment. It and an object's convex shapes are written on first being named."""
+        if isinstance(item, RobotFile):
+            from sim.record.robot_files import pack_robot  # slow to import
+
+            return self._attach_archive(item.urdf, pack_robot, layout.ROBOTS)
+        name = self._attach_archive(item.mesh, pack_mesh, layout.MESHES)
         if isinstance(item, SceneObject) and shape_key(item) not in self._surfaces:
             self._surfaces[shape_key(item)] = load_surface(item)
             shapes = pack([item, self._shapes(item).parts], self._name_mesh)
             self._attach(f"{layout.SHAPES}{len(self._surfaces)}", msgspec.msgpack.encode(shapes))
-        return self._mesh_names[item.mesh]
+        return name
+
+    def _attach_archive(self, file: str, packed: Callable[[Path], bytes], folder: str) -> str:
+        if file not in self._mesh_names:
+            try:
+                archive = packed(Path(file))
+            except OSError as error:
+                raise InputError(f"{file}: {error.strerror}; put it back, and record to a new file") from None
+            name = f"{folder}{content_name(archive)}.zip"
+            if name not in self._mesh_names.values():
+                self._attach(name, archive, "application/zip")
+            self._mesh_names[file] = name
+        return self._mesh_names[file]
 
     def _attach(self, name: str, data: bytes, media_type: str = "application/msgpack") -> None:
         self._mcap.add_attachment(self._header.started_ns, self._header.started_ns, name, media_type, data)
@@ -221,6 +223,27 @@ class RecordingWriter(Participant):
                 f"{self.path}: {error.strerror}; recording has stopped, and what was written can be read. "
                 "Free some space, and record to a new file"
             ) from None
+
+
+class _EpisodeLog:
+    """Turns the Commands about episodes into metadata. A task lasts until one of them names another."""
+
+    def __init__(self, task: str, add_metadata: Callable[[str, Any], None]) -> None:
+        self._task, self._add_metadata = task, add_metadata
+
+    @handles(MarkEpisode)
+    def _mark(self, command: MarkEpisode, tick: int) -> None:
+        self._task = command.task or self._task
+        self._add_metadata(layout.EPISODE, EpisodeMark(tick, self._task, discards=False))
+
+    @handles(DiscardEpisode)
+    def _discard(self, _: DiscardEpisode, tick: int) -> None:
+        self._add_metadata(layout.EPISODE, EpisodeMark(tick, self._task, discards=True))
+
+    @handles(LabelEpisode)
+    def _label(self, command: LabelEpisode, tick: int) -> None:
+        self._task = command.task or self._task
+        self._add_metadata(layout.LABEL, EpisodeLabel(tick, self._task, command.success, command.reason))
 
 
 def _to_json(value: Any) -> bytes:

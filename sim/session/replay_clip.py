@@ -1,4 +1,4 @@
-"""A clip through the loop, as fast as it goes."""
+"""A clip or a robot's motion through the loop, as fast as it goes."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -14,12 +14,14 @@ from sim.inputs.clip_file import Clip, load_clip
 from sim.inputs.source import Source, settings_of
 from sim.record.layout import SUFFIX
 from sim.record.settled_grasps import SettledReleases
+from sim.robot.motion import RobotMotion, is_motion, load_motion
 from sim.runtime import plugins
 from sim.session.session import Session, Sink
 from sim.world.joints.tracks import JointTracks
 from sim.world.meshes.shape import load_shape
 from sim.world.placement import start_pose
 from sim.world.scene import Scene, SceneObject
+from sim.world.world import ShapeLoader
 
 DEEPEST_START_M = 0.1
 
@@ -49,9 +51,9 @@ def replay(
     sinks: Sequence[Sink] = (),
     record: StartRecording | None = None,
 ) -> Replay:
-    """Play a clip or a recording, and say where its first object went. The same file always gives the same result.
+    """Play a clip, a recording or a robot's motion, and say where its first object went.
 
-    With no `grasp`, a clip has the default rule and a recording its own.
+    The same file always gives the same result. With no `grasp`, a clip has the default rule and a recording its own.
     """
     if not isinstance(clip, Clip) and (is_mcap(Path(clip)) or Path(clip).suffix.lower() == SUFFIX):
         from sim.record.reader import Recording
@@ -61,6 +63,10 @@ def replay(
             raise InputError(f"{clip}: a recording's hands have come through their device already; leave out via")
         poses, events, _, joints = replay_recording(Recording(clip), grasp, sinks, record)
         return _outcome(poses, events, joints)
+    if not isinstance(clip, Clip) and is_motion(clip):
+        if via.lower() != "direct":
+            raise InputError(f"{clip}: a robot's motion goes through no device; leave out via")
+        return play_motion(load_motion(clip), sinks, record)
     if not isinstance(clip, Clip):
         path, clip = clip, load_clip(clip)
         try:
@@ -72,6 +78,15 @@ def replay(
     times = np.arange(len(clip.keypoints)) / clip.fps
     sources = [plugins.find("vias", via)(hand) for hand in clip.by_hand()]
     return play(clip.scene, sources, times, grasp or DEFAULT_RULE, sinks, record)
+
+
+def play_motion(motion: RobotMotion, sinks: Sequence[Sink] = (), record: StartRecording | None = None) -> Replay:
+    """Play it in its source's scene, and say where the first object was at each of its frames. Sinks see each tick."""
+    from sim.inputs.robot_motion import MotionSource  # slow to import
+
+    source = MotionSource(motion)
+    record = record and record.filled_from(source.about)
+    return play(source.scene, [source], source.times, sinks=sinks, record=record, shapes=source.shapes)
 
 
 def _check_object(item: SceneObject) -> None:
@@ -88,16 +103,17 @@ def play(
     grasp: str = DEFAULT_RULE,
     sinks: Sequence[Sink] = (),
     record: StartRecording | None = None,
+    shapes: ShapeLoader = load_shape,
 ) -> Replay:
     """Run sources that keep the session's time, and say where the first object was at each of `times`."""
     poses = np.empty((len(times), len(scene.objects[:1]), 7))
     events, releases = list[Event](), SettledReleases()
     joints = JointTracks(len(times))
-    with Session(scene, sources, sinks, grasp) as session:
+    with Session(scene, sources, sinks, grasp, shapes) as session:
         if record:
             from sim.record.writer import RecordingWriter
 
-            session.join(RecordingWriter(record, scene, grasp, lambda: settings_of(sources)))
+            session.join(RecordingWriter(record, scene, grasp, lambda: settings_of(sources), shapes))
         for index, due in enumerate(np.round(times * TICK_HZ).tolist()):
             while session.ticks <= due:
                 frame = session.tick()

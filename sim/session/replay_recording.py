@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
-from sim.frame import Command, Event, Reset, Restore, StartRecording, UseGraspRule
+from sim.frame import Command, Event, Reset, Restore, RobotState, StartRecording, UseGraspRule
 from sim.inputs.calibration.profile import Profile
 from sim.inputs.recording import RecordingSource
 from sim.inputs.source import settings_of
@@ -52,10 +52,16 @@ def replay_recording(
             joints.note(frame.tick - recording.header.first_tick, frame.joints)
             events += map(recording.from_start, releases.events(frame.events, frame.holds, frame.hands.values()))
             if differs_from is None and not (
-                tuple(frame.events) == recorded.events and np.array_equal(frame.poses, recorded.poses)
+                tuple(frame.events) == recorded.events
+                and np.array_equal(frame.poses, recorded.poses)
+                and _is_same(frame.robot, recorded.robot)
             ):
                 differs_from = frame.time - recording.start_time
     return Playback(poses, events, differs_from, joints)
+
+
+def _is_same(robot: RobotState | None, recorded: RobotState | None) -> bool:
+    return np.array_equal(robot.links, recorded.links) if robot and recorded else robot is recorded
 
 
 def _to_apply(recorded: Sequence[Command], grasp: str | None) -> list[Command]:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Protocol, Self, TypeVar
 
 from sim.frame import TICK_HZ, Command, Frame, Restore, SessionState, StartRecording, UseScene
 from sim.grasp.rule import DEFAULT_RULE
-from sim.participant import Participant, dispatch
+from sim.participant import Participant, dispatch, handles
 from sim.runtime.interrupts import unbroken
 from sim.session.stages import build_stages
 from sim.session.stages.grasping import release_all
@@ -111,18 +111,22 @@ class Session:
         return Restore(self._tick.state, memory)
 
     def _apply(self, command: Command) -> None:
-        if isinstance(command, Restore):
-            self._tick.state = command.state or self._tick.state
-            for stage in self.stages:
-                stage.restore(command.memory, self._tick)
-        elif isinstance(command, UseScene):
-            release_all(self._tick)
-            old, self.scene, self.world = self.world, command.scene, World(command.scene, self.world.dt, self._shapes)
-            self._tick.world = self.world
-            for stage in self.stages:
-                stage.restore({}, self._tick)
-            old.close()
+        dispatch(self, command)
         for stage in self.stages:
             dispatch(stage, command, self._tick)
         for apply in self._methods["apply"]:
             apply(command)
+
+    @handles(Restore)
+    def _restore(self, command: Restore) -> None:
+        self._tick.state = command.state or self._tick.state
+        for stage in self.stages:
+            stage.restore(command.memory, self._tick)
+
+    @handles(UseScene)
+    def _use_scene(self, command: UseScene) -> None:
+        release_all(self._tick)
+        old, self.scene, self.world = self.world, command.scene, World(command.scene, self.world.dt, self._shapes)
+        self._tick.world = self.world
+        self._restore(Restore())
+        old.close()

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 from msgspec.structs import replace
 
-from sim.frame import HandSample, Sample, Undo
+from sim.frame import Command, HandSample, RobotFile, Sample, Undo, UseRobot
+from sim.grasp.rule import DEFAULT_RULE
 from sim.hand.interpolation import blend_hands
 from sim.hand.kinematics import pose_hand
-from sim.hand.shape import HandShape
+from sim.hand.shape import HandShape, Side
 from sim.inputs.source import Source
 from sim.runtime import plugins
 from sim.session.session import Session
@@ -20,12 +21,12 @@ from sim.world.step import coast
 
 
 class _HandAt(Source):
-    def __init__(self) -> None:
-        self.position = np.zeros(3)
+    def __init__(self, side: Side = "right") -> None:
+        self.side, self.position = side, np.zeros(3)
 
     def poll(self, time: float) -> Sequence[Sample]:
-        joints = pose_hand(HandShape.typical("right"), np.zeros((5, 3, 3)), np.r_[self.position, 0, 0, 0, 1])
-        return (HandSample(time, "right", blend_hands(joints, joints, 0.0)),)
+        joints = pose_hand(HandShape.typical(self.side), np.zeros((5, 3, 3)), np.r_[self.position, 0, 0, 0, 1])
+        return (HandSample(time, self.side, blend_hands(joints, joints, 0.0)),)
 
 
 def warm_up(scene: Scene, grasp: str) -> None:
@@ -43,12 +44,19 @@ def warm_up_changes() -> None:
     swept_distances(np.eye(3), np.array([[0, 1, 2]]), np.full(3, 2))
 
 
-def _practise(grasp: str) -> None:
+def warm_up_robot(scene: Scene, robot: RobotFile, side: Side) -> None:
+    """Load what a robot hand needs, which meets every object in its convex parts."""
+    _practise(DEFAULT_RULE, [UseRobot(robot)], side)
+    for item in scene.objects:
+        load_shape(replace(item, collision="parts"))
+
+
+def _practise(grasp: str, commands: Sequence[Command] = (), side: Side = "right") -> None:
     """Drop a cube onto a hand, in a session of its own."""
-    hand, falling = _HandAt(), Scene(objects=(SceneObject("", position=(0.0, 0.0, 3.0)),))
+    hand, falling = _HandAt(side), Scene(objects=(SceneObject("", position=(0.0, 0.0, 3.0)),))
     hand.position = np.array([-0.05, 0.0, 3.025])
     with Session(falling, [hand], grasp=grasp, shapes=lambda _: warm_up_shape()) as session:
-        session.tick()
+        session.tick(commands)
         session.tick()
         session.world.contains(0, "right", (0.0, 0.0, 0.0))
         coast(session.world.bodies, session.world.poses, 0, session.world.dt)  # it moves nothing that is not held

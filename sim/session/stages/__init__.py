@@ -5,6 +5,7 @@ from sim.session.stages.grasping import GraspStage
 from sim.session.stages.haptics import HapticsStage
 from sim.session.stages.limbs import LimbStage
 from sim.session.stages.physics import PhysicsStage
+from sim.session.stages.robot import RobotStage
 from sim.session.stages.sculpting import SculptingStage
 from sim.session.stages.sensing import SensingStage
 from sim.session.stages.stage import Stage, Tick
@@ -16,6 +17,7 @@ def build_stages(tick: Tick) -> list[Stage]:
         SensingStage(),
         LimbStage(),
         ContactStage(),
+        RobotStage(),
         GraspStage(),
         HapticsStage(),  # before the slow stages, so that a pulse does not wait for them
         SculptingStage(),

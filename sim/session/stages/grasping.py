@@ -1,8 +1,9 @@
 """The stage that asks the grasp rule what is held, and reports each change."""
 
+from collections.abc import Sequence
 from typing import Literal
 
-from sim.frame import Command, DeleteObject, GraspEvent, MoveObject, Reset, UseGraspRule
+from sim.frame import Command, DeleteObject, GraspEvent, MoveObject, Reset, UseGraspRule, UseRobot
 from sim.grasp.rule import GraspRule
 from sim.participant import handles
 from sim.runtime import plugins
@@ -13,44 +14,59 @@ from sim.world.snapshot import restore_state, snapshot_state
 
 
 class GraspStage(Stage):
+    """A new rule begins once nothing is held, as it could not take over another rule's holds."""
+
     def run(self, tick: Tick) -> None:
-        before, tick.holds = tick.holds, self._rule.holds(tick.hands, tick.world)
-        if len(before) == len(tick.holds) == 1 and before[0][:2] == tick.holds[0][:2]:  # as on most ticks of a hold
-            return
-        if before or tick.holds:
-            tick.holds = [hold for hold in tick.holds if not tick.world.objects[hold.body].item.fixed]
-            held, holding = [hold[:2] for hold in before], [hold[:2] for hold in tick.holds]
-            if held != holding:
-                tick.events = [
-                    *tick.events,
-                    *(_event(tick.time, "release", hold) for hold in before if hold[:2] not in holding),
-                    *(_event(tick.time, "grasp", hold) for hold in tick.holds if hold[:2] not in held),
-                ]
+        if not tick.robot:
+            if self._name != tick.state.grasp and not tick.holds:
+                self._begin(tick.state.grasp, tick)
+            report_holds(tick, self._rule.holds(tick.hands, tick.world))
 
     def snapshot(self, tick: Tick) -> Memory:
-        return {"holds": tuple(tick.holds), f"rule {tick.state.grasp}": snapshot_state(self._rule)}
+        memory = {"holds": tuple(tick.holds), f"rule {self._name}": snapshot_state(self._rule)}
+        return memory if self._name == tick.state.grasp else memory | {f"rule before {tick.state.grasp}": self._name}
 
     def restore(self, memory: Memory, tick: Tick) -> None:
         """A replay under another rule finds no state for that rule, which then starts afresh."""
         tick.holds = memory.get("holds", ())
-        self._renew_rule(None, tick)
-        restore_state(self._rule, memory.get(f"rule {tick.state.grasp}", {}))
+        self._begin(memory.get(f"rule before {tick.state.grasp}", tick.state.grasp), tick)
+        restore_state(self._rule, memory.get(f"rule {self._name}", {}))
 
     @handles(UseGraspRule)
     def _use_rule(self, command: UseGraspRule, tick: Tick) -> None:
         plugins.find("grasp_rules", command.name)  # an unknown name must change nothing
         tick.set_state(grasp=command.name)
-        self._renew_rule(command, tick)
 
     @handles(MoveObject, DeleteObject)
     def _let_go(self, command: MoveObject | DeleteObject, tick: Tick) -> None:
         if any(hold.body in assembly(tick.world.objects, command.body) for hold in tick.holds):
             self._renew_rule(command, tick)
 
-    @handles(Reset)
-    def _renew_rule(self, _: Command | None, tick: Tick) -> None:
-        self._rule: GraspRule = plugins.find("grasp_rules", tick.state.grasp)()
-        tick.world.embody(getattr(self._rule, "hand_bodies", None))
+    @handles(Reset, UseRobot)
+    def _renew_rule(self, _: Command, tick: Tick) -> None:
+        self._begin(tick.state.grasp, tick)
+
+    def _begin(self, name: str, tick: Tick) -> None:
+        self._name = name
+        self._rule: GraspRule = plugins.find("grasp_rules", name)()
+        if not tick.robot:
+            tick.world.embody(getattr(self._rule, "hand_bodies", None))
+
+
+def report_holds(tick: Tick, holds: Sequence[Hold]) -> None:
+    """Make these the tick's holds, with an event for each that begins or ends."""
+    before, tick.holds = tick.holds, holds
+    if len(before) == len(holds) == 1 and before[0][:2] == holds[0][:2]:  # as on most ticks of a hold
+        return
+    if before or holds:
+        tick.holds = [hold for hold in holds if not tick.world.objects[hold.body].item.fixed]
+        held, holding = [hold[:2] for hold in before], [hold[:2] for hold in tick.holds]
+        if held != holding:
+            tick.events = [
+                *tick.events,
+                *(_event(tick.time, "release", hold) for hold in before if hold[:2] not in holding),
+                *(_event(tick.time, "grasp", hold) for hold in tick.holds if hold[:2] not in held),
+            ]
 
 
 def release_all(tick: Tick) -> None:

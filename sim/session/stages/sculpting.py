@@ -21,7 +21,7 @@ class SculptingStage(Stage):
 
     def run(self, tick: Tick) -> None:
         if sculptor := self._current(tick):
-            for contact in sculptor.run(tick.time, tick.hands, tick.state):
+            for contact in () if tick.robot else sculptor.run(tick.time, tick.hands, tick.state):
                 self._buzz(int(contact["owner"]), region_of(int(contact["part"])), tick)
             tick.dents = sculptor.dents
 

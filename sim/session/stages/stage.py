@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from msgspec.structs import replace
 
@@ -10,6 +10,9 @@ from sim.frame import Command, Dents, Event, Frame, HandSample, Pulse, Sample, S
 from sim.hand.shape import Side
 from sim.world.holding import Hold
 from sim.world.world import World
+
+if TYPE_CHECKING:
+    from sim.robot.hand import RobotHand
 
 Memory = Mapping[str, Any]  # plain data that a recording can store; no two stages use the same name
 
@@ -30,6 +33,7 @@ class Tick:
     events: Sequence[Event] = ()
     dents: Dents = field(default_factory=Dents)
     limbs: Sequence[WornLimb] = ()
+    robot: "RobotHand | None" = None
 
     def set_state(self, **changes: Any) -> None:
         self.state = replace(self.state, **changes)
@@ -48,7 +52,7 @@ class Tick:
             self.hands,
             self.world.objects,
             self.world.poses,
-            self.world.near,
+            self.robot.contacts if self.robot else self.world.near,
             self.holds,
             self.events,
             self.statuses,
@@ -58,6 +62,7 @@ class Tick:
             self.limbs,
             self.state,
             self.world.joint_values,
+            self.robot.seen if self.robot else None,
         )
 
 
