@@ -22,6 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--keep", action="append", default=[], metavar="TEXT", help="a text that names no one, to keep; repeatable"
     )
+    parser.add_argument("--keep-texts", action="store_true", help="keep every text that spells no participant's name")
     parser.add_argument("--discarded", action="store_true", help="keep the episodes that were discarded")
     parser.add_argument("--both-hands", action="store_true", help="lerobot: one state for both hands")
     parser.add_argument("--licence", "--license", default="", metavar="TEXT", help="dataset: the tables' licence")
@@ -51,7 +52,9 @@ def run(arguments: argparse.Namespace) -> int:
     if not recordings:
         return status
     flags = (arguments.identify, arguments.discarded, arguments.both_hands)
-    choices = Choices(arguments.exclude, *flags, arguments.licence, arguments.credit, arguments.keep)
+    choices = Choices(
+        arguments.exclude, *flags, arguments.licence, arguments.credit, arguments.keep, arguments.keep_texts
+    )
     collection = Collection(recordings, choices, names)
     with new_files(arguments.out) as folder:
         importlib.import_module(f"sim.export.{arguments.to}").export(collection, folder)

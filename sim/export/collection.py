@@ -36,6 +36,7 @@ class Choices:
     licence: str = ""
     credits: Sequence[str] = ()
     keep: Sequence[str] = ()  # texts that the user has read, and that name no one
+    keep_texts: bool = False  # the user has read them all
 
 
 class Entry(NamedTuple):
@@ -61,7 +62,8 @@ class Collection:
                 named = unknown("participant", name, list(people.values())) if people else "no recording names anyone"
                 raise InputError(f"--exclude: {named}")
         shown = people if choices.identify else {key: f"person-{n:02d}" for n, key in enumerate(people, 1)}
-        self.texts = FreeTexts(() if choices.identify else [*people.values(), *others], choices.keep)
+        names = [] if choices.identify else [*people.values(), *others]
+        self.texts = FreeTexts(names, choices.keep, choices.keep_texts)
         self._object_names: dict[tuple[str, MeshFile, int], str] = {}
         self.entries = []
         for number, recording in enumerate(recordings, 1):

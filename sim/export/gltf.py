@@ -6,10 +6,12 @@ A *track* is (frames, 10) placements (see `sim.rig.skinning`), NaN while the thi
 import io
 import json
 import math
+import shutil
 import struct
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from typing import Any
+from tempfile import SpooledTemporaryFile
+from typing import Any, BinaryIO
 
 import numpy as np
 from PIL import Image
@@ -18,6 +20,7 @@ from sim.rig.continuity import continuous
 from sim.rig.skinning import Skin
 from sim.view.appearance import Piece
 
+MOST_IN_MEMORY = 2**20  # bytes; a longer buffer waits in a temporary file
 _COMPONENTS = {"|u1": 5121, "<u4": 5125, "<f4": 5126}
 _TYPES = {(): "SCALAR", (2,): "VEC2", (3,): "VEC3", (4,): "VEC4", (4, 4): "MAT4"}
 _VERTICES, _INDICES = 34962, 34963
@@ -29,7 +32,7 @@ class Gltf:
     def __init__(self, times: np.ndarray, turned: bool = True) -> None:
         """Unless it is `turned` to glTF's Y up, the file has the same axes as what it is given."""
         self._lists: dict[str, list[dict[str, Any]]] = defaultdict(list)
-        self._buffer = bytearray()
+        self._buffer = SpooledTemporaryFile(MOST_IN_MEMORY)  # noqa: SIM115  (`write` closes it)
         self._animation: dict[str, list[Any]] = {"samplers": [], "channels": []}
         self._seconds = np.asarray(times, "<f4")
         self._times = self._accessor(self._seconds, bounded=True)
@@ -102,19 +105,24 @@ class Gltf:
             self._animate(node, "scale", times, np.outer(keys == frame, np.ones(3)))
             self._children.append(node)
 
-    def to_bytes(self) -> bytes:
+    def write(self, stream: BinaryIO) -> None:
+        """Nothing can be added after this."""
+        size = self._buffer.tell()
         document = {
             "asset": {"version": "2.0", "generator": "glovesim"},
             "scene": 0,
             "scenes": [{"nodes": self._roots} | ({"extras": self.extras} if self.extras else {})],
-            "buffers": [{"byteLength": len(self._buffer)}],
+            "buffers": [{"byteLength": size}],
             **self._lists,
             **({"animations": [{"name": "recording", **self._animation}]} if self._animation["channels"] else {}),
         }
         text = json.dumps(document, separators=(",", ":")).encode()
         text += b" " * (-len(text) % 4)
-        start = struct.pack("<4sIII4s", b"glTF", 2, 28 + len(text) + len(self._buffer), len(text), b"JSON")
-        return b"".join([start, text, struct.pack("<I4s", len(self._buffer), b"BIN"), self._buffer])
+        start = struct.pack("<4sIII4s", b"glTF", 2, 28 + len(text) + size, len(text), b"JSON")
+        stream.writelines([start, text, struct.pack("<I4s", size, b"BIN")])
+        with self._buffer:
+            self._buffer.seek(0)
+            shutil.copyfileobj(self._buffer, stream)
 
     def _node(self, name: str, track: np.ndarray, **others: int) -> int:
         present = ~np.isnan(track[:, 0])
@@ -164,8 +172,8 @@ class Gltf:
         )
 
     def _view(self, data: bytes, **others: int) -> int:
-        view = self._add("bufferViews", buffer=0, byteOffset=len(self._buffer), byteLength=len(data), **others)
-        self._buffer += data + bytes(-len(data) % 4)
+        view = self._add("bufferViews", buffer=0, byteOffset=self._buffer.tell(), byteLength=len(data), **others)
+        self._buffer.write(data + bytes(-len(data) % 4))
         return view
 
     def _add(self, kind: str, /, **fields: Any) -> int:

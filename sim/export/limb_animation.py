@@ -1,5 +1,6 @@
 """A moving limb in a GLB file: as a skin on bones, as blended shapes, or as one mesh for each frame."""
 
+import io
 from collections.abc import Sequence
 
 import numpy as np
@@ -58,7 +59,8 @@ def animation(limb: Limb, method: str, tapes: Sequence[Tape], times: np.ndarray)
     else:
         meshes = (limb.pose(tape)[:2] for tape in tapes)
         gltf.add_series("limb", ((faces, _attributes(own, vertex_normals(own, faces))) for own, faces in meshes))
-    return gltf.to_bytes()
+    gltf.write(stream := io.BytesIO())
+    return stream.getvalue()
 
 
 def _stations(limb: Limb) -> np.ndarray:

@@ -43,4 +43,5 @@ def write_mesh(ply: Path, vertices: np.ndarray, faces: np.ndarray, appearance: S
     trimesh.Trimesh(vertices, faces, process=False).export(ply)
     gltf = Gltf(np.zeros(1))
     gltf.add_rigid(ply.stem, gltf.mesh(ply.stem, appearance), np.array([[0, 0, 0, 0, 0, 0, 1.0, 1, 1, 1]]))
-    ply.with_suffix(".glb").write_bytes(gltf.to_bytes())
+    with ply.with_suffix(".glb").open("wb") as stream:
+        gltf.write(stream)

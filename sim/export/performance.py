@@ -35,7 +35,7 @@ def write_glb(stream: BinaryIO, frames: Frames) -> None:
     ]
     gltf = Gltf(np.arange(len(joints)) / FPS)
     gltf.add_skin("avatar", body_skin(), JOINTS, body_bones(joints), PARENTS.tolist())
-    stream.write(gltf.to_bytes())
+    gltf.write(stream)
 
 
 def writer_for(path: Path, **others: Writer) -> Writer:

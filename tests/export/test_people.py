@@ -10,9 +10,10 @@ from msgspec.structs import replace
 from PIL import Image
 
 from sim.cli.export import FORMATS
-from sim.export.name_matcher import NameMatcher
+from sim.export.free_texts import FreeTexts
 from sim.frame import GestureEvent, MarkEpisode
 from sim.inputs.clip import ClipSource
+from sim.tasks.task_file import load_task, task_names
 from sim.world.meshes.reader import load_geometry
 from sim.world.scene import MeshFile
 from tests.record.sessions import clip, glovesim, record
@@ -47,6 +48,8 @@ NAMED = {
     "Olga Ada Björn": "dej Olze|daj Adzie|bolli Bjarnar",
     "Nguyễn Thị Ý": "Ý lifts",
     "Mark Hand": "Mark the spot|the hand|Marks",
+    "William Hardy": "Bill pours|Billy|Liam's turn|W. lifts|wh|Will|🇼🇮🇱🇱",
+    "Patricia": "Pat lifts the mug|Trish|for Ingrid|i n g r i d|born 19840312",
     "P07": "P07 pours|p_07",
     "subject 4711": "mug4711",
 }
@@ -62,21 +65,28 @@ ORDINARY = [
 ]
 
 
+def kept(texts, names, kind="task", **options):
+    return [text for text in texts if FreeTexts(names, **options).public(kind, text) == text]
+
+
 @pytest.mark.parametrize("name", NAMED)
-def test_any_form_of_a_name_is_found(name):
-    assert [text for text in NAMED[name].split("|") if not NameMatcher([name]).may_name_anyone(text)] == []
+def test_no_form_of_a_name_goes_out(name):
+    assert kept(NAMED[name].split("|"), [name]) == []
 
 
-def test_ordinary_texts_are_not_taken_for_names():
-    assert list(filter(NameMatcher([*NAMED, "Ben", "Theo", "Meg", ""]).may_name_anyone, ORDINARY)) == []
-    for name, text in [
-        ("Anna", "Heb die Tasse hoch"),
-        ("Li", "Unplug the oscilloscope"),
-        ("田中太郎", "マグを持つ"),
-        ("Павел Иванов", "Поднимите кружку"),
-        ("Subject 3", "Поднимите кружку 3"),
-    ]:
-        assert not NameMatcher([name]).may_name_anyone(text), text
+def test_everyday_words_and_all_that_is_built_in_go_out():
+    texts = [*ORDINARY, "003_cracker_box"]
+    for given in map(load_task, task_names()):
+        texts += [given.task.instructions, *(step.failure for step in given.task.steps if step.failure)]
+        texts += [own.name for item in given.scene.objects for own in (item, *item.joints)]
+    assert kept(texts, ["Ana Silva", "Ben", "Theo", "Meg", "P07", "田中太郎", ""]) == texts
+
+
+def test_other_texts_go_out_once_the_user_has_read_them():
+    texts = ["Heb die Tasse hoch", "Поднимите кружку 3", "Annas Tasse", "Анна"]
+    assert kept(texts, ["Anna", "Subject 3"]) == []
+    assert kept(texts, ["Anna", "Subject 3"], keep_texts=True) == kept(texts, ["Anna"], "credit") == texts[:2]
+    assert kept(texts, [""]) == texts
 
 
 @pytest.fixture(scope="module")
