@@ -1,12 +1,12 @@
 """The folder that an export goes into. Its files appear together at the end, and replace nothing."""
 
 import os
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from sim.errors import InputError
+from sim.files.whole_file import draft_in, writing
 from sim.runtime.interrupts import unbroken
 
 
@@ -28,19 +28,12 @@ class Folder:
 
 @contextmanager
 def new_files(out: Path) -> Iterator[Folder]:
-    folder = Folder(out, out / f".unfinished-{os.urandom(4).hex()}")
-    try:
-        try:
-            folder.draft.mkdir(parents=True)  # on Windows, `mkdtemp` would retry for hours where it may not write
-            yield folder
-            written = list(folder.draft.iterdir())
+    with writing(out), draft_in(out) as draft:
+        draft.mkdir(parents=True)
+        yield (folder := Folder(out, draft))
+        written = list(draft.iterdir())
+        for path in written:
+            folder.check_free(path.name)
+        with unbroken():
             for path in written:
-                folder.check_free(path.name)
-            with unbroken():
-                for path in written:
-                    path.rename(out / path.name)
-        finally:
-            shutil.rmtree(folder.draft, ignore_errors=True)
-    except OSError as error:
-        cause = "it is a file" if out.is_file() else os.strerror(error.errno) if error.errno else error
-        raise InputError(f"{out}: cannot be written ({cause}); choose another folder for --out") from None
+                path.rename(out / path.name)

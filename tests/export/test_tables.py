@@ -88,7 +88,8 @@ def test_discarded_episodes_stay_out_and_inferred_contacts_are_flagged(study, tm
 
 def test_a_dataset_is_whole_and_its_text_stays_text(study, tmp_path):
     out = tmp_path / "deep/er/out"
-    assert glovesim("export", study / "2 bo.mcap", "--to", "dataset", "--out", out, "--licence", "CC BY 4.0") == 0
+    options = ["--licence", "CC BY 4.0", "--keep-texts"]
+    assert glovesim("export", study / "2 bo.mcap", "--to", "dataset", "--out", out, *options) == 0
     files = {path.relative_to(out).as_posix() for path in tmp_path.rglob("*") if path.is_file()}
     sums = dict(line.split("  ")[::-1] for line in (out / "SHA256SUMS").read_text("utf-8").splitlines())
     assert sums == {name: hashlib.sha256((out / name).read_bytes()).hexdigest() for name in files - {"SHA256SUMS"}}
@@ -106,7 +107,7 @@ def test_nothing_in_the_folder_is_replaced(take, tmp_path, capsys):
     assert "events.parquet: it already exists" in capsys.readouterr().err
     assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
     assert glovesim("export", take.path, "--to", "parquet", "--out", tmp_path / "events.parquet") == 1
-    assert "it is a file" in capsys.readouterr().err
+    assert "one of its folders is a file" in capsys.readouterr().err
 
 
 def test_objects_share_a_name_only_if_they_are_the_same_in_other_recordings(tmp_path):
