@@ -12,27 +12,32 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
-from numba.extending import register_jitable
+from numba.core.typing.templates import infer_global
 
 from sim.runtime.cache import kernel_folder, remove_unused
+from sim.runtime.compiler import Kernel, helper_type
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Record = Any  # one element of a structured array
 
+_COMPILER = {"sim.runtime.borrowing", "sim.runtime.compiler"}
+
 
 def inlined(function: Function) -> Function:
-    """A function for kernels to call. Called from Python, it runs as written."""
-    return cast(Function, register_jitable(error_model="numpy", forceinline=True)(function))
+    """A function for kernels to call, which LLVM inlines where that pays. Called from Python, it runs as written."""
+    infer_global(function, helper_type(function))
+    return function
 
 
 def kernel(function: Function) -> Function:
     """A compiled function for Python to call, kept on disk between runs.
 
     numba's cache misses a change to a callee or constant in another file, so each module gets a folder that is
-    named after its own source and that of everything it imports from this package, but for the cache itself.
+    named after its own source and that of everything it imports from this package. Of `sim.runtime`, only the
+    compiler counts.
     """
-    sources = b"".join(_source(module) for module in sorted(_imported_by(function.__module__)))
-    compiled: Any = numba.njit(error_model="numpy")(function)
+    sources = b"".join(_source(module) for module in sorted(_imported_by(function.__module__) | _COMPILER))
+    compiled = Kernel(function)
     config: Any = numba.config
     others = config.CACHE_DIR
     config.CACHE_DIR = str(kernel_folder(hashlib.sha256(sources).hexdigest()[:16]))
@@ -75,7 +80,5 @@ def _source(module: str) -> bytes:
 
 @functools.cache
 def _imported_by(module: str) -> frozenset[str]:
-    names = re.findall(
-        rb"^from (?!sim\.runtime\.(?:cache|scratch) )(sim\.[\w.]+) import", _source(module), re.MULTILINE
-    )
+    names = re.findall(rb"^from (?!sim\.runtime\.)(sim\.[\w.]+) import", _source(module), re.MULTILINE)
     return frozenset([module]).union(*(_imported_by(name.decode()) for name in names))

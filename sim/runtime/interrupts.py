@@ -10,6 +10,9 @@ import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from types import FrameType
+from typing import TypeVar
+
+Result = TypeVar("Result")
 
 SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK") if hasattr(signal, name)]
 PATIENCE_S = 5.0  # a second signal sooner than this is a double tap, and must not cut the saving short
@@ -71,6 +74,28 @@ def unbroken() -> Iterator[None]:
         if _State.waiting:
             _State.waiting = False
             raise _Stop(_State.status - 128)
+
+
+def interruptibly(call: Callable[[], Result]) -> Result:
+    """Python answers no signal during a call into C. This makes a long one in a thread, which a signal abandons."""
+    if signal.getsignal(signal.SIGINT) is not _on_signal:  # only our own way of leaving is safe after that
+        return call()
+    results: list[Result] = []
+    errors: list[BaseException] = []
+
+    def run() -> None:
+        try:
+            results.append(call())
+        except BaseException as error:
+            errors.append(error)
+
+    thread = threading.Thread(target=run, daemon=True)
+    thread.start()
+    while thread.is_alive():
+        thread.join(AGAIN_S)  # on Windows, an endless wait hears no Ctrl-C
+    if errors:
+        raise errors[0]
+    return results[0]
 
 
 def _on_signal(number: int, frame: FrameType | None) -> None:
