@@ -17,7 +17,7 @@ from sim.runtime.interrupts import run_stoppably
 COMMANDS = {
     "Sessions": ["demo", "run"],
     "Your glove": ["pair", "doctor", "calibrate"],
-    "Recordings and clips": ["track", "info", "play", "render", "replay", "export"],
+    "Recordings and clips": ["track", "info", "play", "render", "cameras", "replay", "export"],
     "Research": ["study", "truth"],
     "Sculpting": ["dent", "blender"],
     "Animation and gestures": ["studio", "gestures", "perform"],

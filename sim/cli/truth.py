@@ -81,7 +81,7 @@ def _check(arguments: argparse.Namespace) -> None:
     from sim.view.stage.stage import STYLES
 
     if is_recording(arguments.animation):
-        raise InputError(f"{arguments.animation}: truth does not read recordings; give an animation, a pose or a clip")
+        raise InputError(f"{arguments.animation}: truth does not read recordings; give it to `glovesim cameras`")
     cameras = arguments.camera or CAMERAS
     for what, names, choices in (("camera", cameras, CAMERAS), ("style", [arguments.style], STYLES)):
         for name in names:

@@ -9,8 +9,9 @@ from scipy.spatial.transform import Rotation
 from sim.avatar.limbs.placement import ARMS
 from sim.frame import Frame
 from sim.hand.shape import thumbward
+from sim.record.robots import recorded_robot
 from sim.view.camera import Camera, look_at, perspective
-from sim.view.robot_outline import outline, robot_of, wrist_pose
+from sim.view.robot_outline import outline, wrist_pose
 from sim.world.editing import is_present
 from sim.world.fields import field_shape
 
@@ -62,7 +63,7 @@ def _merits(frame: Frame) -> np.ndarray:
     merits = np.zeros(len(_TOWARDS_EYE))
     hands = [(side, hand.joints[0], hand.joints[:, :3]) for side, hand in frame.hands.items()]
     if frame.robot:
-        hands = [(robot_of(frame.robot.file).side, wrist_pose(frame.robot), outline(frame.robot))]
+        hands = [(recorded_robot(frame.robot.file).side, wrist_pose(frame.robot), outline(frame.robot))]
     for side, wrist, points in hands:
         ahead, across, back = Rotation.from_quat(wrist[3:]).as_matrix().T
         merits += _TOWARDS_EYE @ (0.3 * thumbward(side) * across - 0.1 * back) - 0.8 * (_TOWARDS_EYE @ ahead) ** 2

@@ -11,8 +11,9 @@ from sim.errors import InputError
 from sim.files.settings import unknown
 from sim.frame import Frame, HeadSample
 from sim.hand.shape import SIDES, Side
+from sim.record.robots import recorded_robot
 from sim.view.camera import Camera, look_at, perspective
-from sim.view.robot_outline import robot_of, wrist_pose
+from sim.view.robot_outline import wrist_pose
 from sim.world.scene import SceneCamera, Table
 
 # A head's frame has +X to the right, +Y ahead and +Z up. A wrist's has +X towards the fingers and +Z out of the back of
@@ -23,6 +24,7 @@ BUILT_IN = (
     SceneCamera("front", (0.0, 0.85, 0.65), (0.0, -0.1, 0.05)),
     *(SceneCamera(mount, mount=mount, **_ON_WRIST) for mount in ("wrist", "left_wrist", "right_wrist")),  # type: ignore[arg-type]
 )
+NEAREST_M = 0.002  # a wrist's camera comes much nearer to things than an eye does
 GAZE_M = 0.3  # how far in from the table's near edge somebody with no headset looks
 _HEAD_TO_EYE = np.array([[1.0, 0, 0, 0], [0, 0, 1, 0], [0, -1, 0, 0], [0, 0, 0, 1]])
 
@@ -58,7 +60,7 @@ class Mounts:
         """`wrist` is the robot's, or else that of the first hand that is drawn; of two at once, the right."""
         wrists = {side: joints[0] for side, joints in drawn.items()}
         if frame.robot:
-            self._main = robot_of(frame.robot.file).side
+            self._main = recorded_robot(frame.robot.file).side
             wrists = {self._main: wrist_pose(frame.robot)}
         self._main = self._main or next((side for side in reversed(SIDES) if side in wrists), None)
         for side, wrist_to_world in wrists.items():
@@ -68,7 +70,7 @@ class Mounts:
 
     def camera(self, own: SceneCamera, aspect: float) -> Camera:
         world_to_eye = look_at(own.position, own.target, own.up) @ np.linalg.inv(self._to_world[own.mount])
-        return Camera(world_to_eye, perspective(math.radians(own.fov), aspect))
+        return Camera(world_to_eye, perspective(math.radians(own.fov), aspect, NEAREST_M))
 
 
 def _matrix(pose: np.ndarray) -> np.ndarray:

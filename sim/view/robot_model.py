@@ -3,11 +3,11 @@
 import numpy as np
 
 from sim.frame import Frame, RobotFile
+from sim.record.robots import recorded_robot
 from sim.view.appearance import link_appearance
 from sim.view.labels import FIRST_OF_ROBOT
 from sim.view.model import PER_COPY, Model
 from sim.view.programs import Programs
-from sim.view.robot_outline import robot_of
 
 
 class RobotModel:
@@ -33,7 +33,7 @@ class RobotModel:
             model.draw(fragment)
 
     def _load(self, file: RobotFile) -> None:
-        links = robot_of(file).links
+        links = recorded_robot(file).links
         for model in self._links.values():
             model.release()
         self._links = {

@@ -5,29 +5,24 @@ import math
 
 import numpy as np
 
-from sim.frame import RobotFile, RobotState
+from sim.frame import RobotState
+from sim.record.robots import recorded_robot
 from sim.rig.axes import turned_axes
 from sim.rig.poses import Pose, compose, invert, pose, transform
-from sim.robot.model import AT_ORIGIN, Robot, load_robot
+from sim.robot.model import AT_ORIGIN, Robot
 
 UNDER_PALM_M = 0.015
 
 
-@functools.lru_cache(maxsize=4)
-def robot_of(file: RobotFile) -> Robot:
-    """Unlike `load_robot`, this does not look at the disk for every frame."""
-    return load_robot(file.urdf)
-
-
 def wrist_pose(state: RobotState) -> np.ndarray:
     """Seven numbers, with the axes of a person's wrist."""
-    robot = robot_of(state.file)
+    robot = recorded_robot(state.file)
     return np.concatenate(compose(pose(state.links[robot.palm_link].tolist()), _wrist_to_palm_link(robot)))
 
 
 def outline(state: RobotState) -> np.ndarray:
     """The origins of its links, and its fingertips."""
-    return np.r_[state.links[:, :3], _tips(robot_of(state.file), state.links)]
+    return np.r_[state.links[:, :3], _tips(recorded_robot(state.file), state.links)]
 
 
 def _tips(robot: Robot, links: np.ndarray) -> list[tuple[float, ...]]:

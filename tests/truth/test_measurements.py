@@ -11,6 +11,8 @@ from sim.rig.skinning import skinned_vertices
 from sim.studio.animation_file import load_animation
 from sim.view.stage.skin import staged_skin
 from sim.world.bullet import pybullet
+from tests.truth import ray_casts
+from tests.truth.ray_casts import rays
 
 DEPTH_UNIT_M = 1e-4
 ANIMATION = """
@@ -53,20 +55,8 @@ def mesh_of(view, skin=staged_skin):
     return skinned_vertices(skin(view["side"]), view["bones"]), skin(view["side"]).faces.astype(int)
 
 
-def rays(view, pixels):
-    """The camera's place, and for each pixel the step that goes 1 m along the optical axis."""
-    to_world = np.linalg.inv(view["extrinsics"])
-    return to_world[:3, 3], np.c_[pixels, np.ones(len(pixels))] @ np.linalg.inv(view["intrinsics"]).T @ to_world[
-        :3, :3
-    ].T
-
-
 def cast(view, pixels):
-    """The face that each pixel's ray meets, or -1, and its depth."""
-    (vertices, faces), (eye, steps), tree = mesh_of(view), rays(view, pixels), igl.AABB()
-    vertices, eye, steps = 1000 * vertices, 1000 * eye, 1000 * steps  # igl's rays slip through very small triangles
-    tree.init(vertices, faces)
-    return tree.intersect_ray_first(vertices, faces, np.tile(eye, (len(steps), 1)), steps)[:2]
+    return ray_casts.cast(*mesh_of(view), view, pixels)
 
 
 def surface(view):

@@ -111,7 +111,7 @@ def test_memory_does_not_grow_with_the_frames(tmp_path, monkeypatch):
 
     def add_and_weigh(writer, *frame):
         add(writer, *frame)
-        writer._wait_until(0)
+        writer.files.wait()
         if writer.frames == 2:
             tracemalloc.start()
         held.append(tracemalloc.get_traced_memory()[0])

@@ -7,19 +7,12 @@ with truth_writer(out, stage, Shoot(fps=20)) as writer:
         writer.add(hand, box.viewpoints())
 """
 
-import os
-import zlib
-from collections import deque
 from collections.abc import Iterator, Mapping
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-import msgspec
-import numpy as np
-from PIL import Image
-
+from sim.apps.truth.view_files import ViewFiles
 from sim.errors import InputError
 from sim.export.folder import Folder, new_files
 from sim.hand.kinematics import angles_of, bend_angles
@@ -36,11 +29,9 @@ from sim.view.stage.survey import Surveyor
 from sim.view.target import Target
 
 VERSION = 1
-MANIFEST, VIEWS = "truth.json", "views.jsonl"
-PICTURES = ("image", "depth", "mask")  # a folder each
+MANIFEST = "truth.json"
 DEPTH_UNIT_M = 1e-4
 FARTHEST_M = 65535 * DEPTH_UNIT_M
-_ENCODERS = min(os.cpu_count() or 1, 8)
 
 
 @dataclass(frozen=True)
@@ -52,20 +43,12 @@ class PictureSettings:
 
 
 class TruthWriter:
-    """Draws on the caller's thread, and compresses on others. Only a few views are ever held in memory."""
-
     def __init__(self, folder: Folder, stage: Stage, settings: PictureSettings, held: ExitStack) -> None:
-        for name in (MANIFEST, *PICTURES):
-            folder.check_free(name)
-        self._folder, self._stage, self._settings = folder, stage, settings
-        self._views = held.enter_context(folder.file(VIEWS).open("wb"))
+        self.files, self._stage, self._settings = ViewFiles(folder, MANIFEST, DEPTH_UNIT_M, held), stage, settings
         self._target = Target(stage.context, settings.size, samples=0 if stage.quick else 4)
         self._surveyor = Surveyor(stage, settings.size)
         held.callback(self._target.release)
         held.callback(self._surveyor.release)
-        self._encoders = held.enter_context(ThreadPoolExecutor(_ENCODERS))
-        self._saving: deque[Future[None]] = deque()
-        self._cameras: dict[str, None] = {}
         self.frames = self.views = 0
 
     def add(self, hand: StagedHand | None, viewpoints: Mapping[str, Viewpoint]) -> None:
@@ -84,15 +67,7 @@ class TruthWriter:
                 f"camera {name} is over {FARTHEST_M:.2f} m from the hand, which is more than a depth picture holds; "
                 "bring it nearer, or add --follow"
             )
-        files = {kind: f"{kind}/{name}/{self.frames:06}.png" for kind in PICTURES}
-        paths = [self._folder.file(file) for file in files.values()]
-        self._saving.append(self._encoders.submit(_save, paths, image, survey.depth, survey.mask))
-        self._wait_until(_ENCODERS)
         view = {
-            "frame": self.frames,
-            "time": self.frames / self._settings.fps,
-            "camera": name,
-            **files,
             "side": hand.side,
             "palm_pose": hand.joints[0],
             "forearm_pose": hand.bones[FOREARM, :7],
@@ -107,33 +82,25 @@ class TruthWriter:
             "intrinsics": survey.intrinsics,
             "extrinsics": survey.extrinsics,
         }
-        self._views.write(msgspec.json.encode(view, enc_hook=lambda array: array.tolist()) + b"\n")
-        self._cameras[name], self.views = None, self.views + 1
-
-    def _wait_until(self, waiting: int) -> None:
-        while len(self._saving) > waiting:
-            self._saving.popleft().result()
+        self.files.add(self.frames, self.frames / self._settings.fps, name, (image, survey.depth, survey.mask), view)
+        self.views += 1
 
     def _finish(self) -> None:
-        self._wait_until(0)
         settings = self._settings
         manifest = {
             "format": "glovesim-truth",
             "version": VERSION,
             "frames": self.frames,
             "fps": settings.fps,
-            "cameras": list(self._cameras),
             "width": settings.size[0],
             "height": settings.size[1],
             "style": settings.style,
             "quick": self._stage.quick,
             "background": settings.background.name if isinstance(settings.background, Path) else settings.background,
-            "depth_unit_m": DEPTH_UNIT_M,
-            "depth_along": "optical axis",
             "labels": LABELS,
             "keypoints": [JOINT_NAMES[joint] for joint in KEYPOINTS],
         }
-        self._folder.file(MANIFEST).write_bytes(msgspec.json.format(msgspec.json.encode(manifest)) + b"\n")
+        self.files.finish(manifest)
 
 
 @contextmanager
@@ -152,8 +119,3 @@ def _wrist_angles(hand: StagedHand) -> tuple[float, ...]:
     """Flexion and spread. It is the forearm that twists."""
     palm_to_forearm = multiply(inverse(quat(hand.bones[FOREARM, 3:])), quat(hand.joints[0, 3:]))
     return bend_angles(palm_to_forearm, thumbward(hand.side))[:2]
-
-
-def _save(paths: list[Path], image: np.ndarray, depth: np.ndarray, mask: np.ndarray) -> None:
-    for path, pixels in zip(paths, (image, np.rint(depth / DEPTH_UNIT_M).astype(np.uint16), mask), strict=True):
-        Image.fromarray(pixels).save(path, compress_level=1, compress_type=zlib.Z_RLE)
