@@ -8,6 +8,7 @@ from sim.frame import TICK_HZ, Event, Pulse
 from sim.hand.shape import REGIONS, SIDES, region_names, region_of
 from sim.rig.vectors import add, cross, dot, lerp, norm, sub, vec
 from sim.runtime.compiled import Record, inlined, kernel
+from sim.runtime.unchecked import unchecked
 from sim.world.bodies import GRAVITY
 from sim.world.holding import Hold
 from sim.world.world import World
@@ -69,6 +70,7 @@ def _scaled(share: float, weakest: float = WEAKEST_TOUCH) -> float:
     return round(weakest + (1 - weakest) * min(share, 1.0), 2)
 
 
+@unchecked
 @kernel
 def _feel(
     hands: np.ndarray, near: np.ndarray, colliders: np.ndarray, bodies: np.ndarray, time: float, feelings: np.ndarray

@@ -18,6 +18,7 @@ from sim.hand.shape import SIDES, Side, region_names
 from sim.rig.poses import Pose, blend, compose, invert, pose, store_pose, untransform
 from sim.rig.vectors import ZERO, lerp, scale, store, vec
 from sim.runtime.compiled import inlined, kernel
+from sim.runtime.unchecked import unchecked
 from sim.world.bodies import GRAVITY
 from sim.world.contacts import contacts_on
 from sim.world.holding import Hold, bear_load
@@ -44,18 +45,16 @@ class Caging:
     def __init__(self) -> None:
         grips, pairs, hands = np.zeros(3, GRIP), np.zeros((3, PAIRS_PER_GRIP), PAIR), np.zeros(2, HAND)
         grips["body"] = hands["body"] = -1
-        self.state = {"grips": grips, "pairs": pairs, "hands": hands, "busy": np.zeros(1, bool)}
-        self._arrays, self._busy = (grips, pairs, hands), self.state["busy"]
-        self._reports, self._in_palms = np.zeros(2, REPORT), hands["smoothed"]
+        self.state = {"grips": grips, "pairs": pairs, "hands": hands}
+        self._grips, self._pairs, self._hands = grips, pairs, hands
+        self._reports, self._in_palms = np.zeros(2, REPORT), list(hands["smoothed"])
 
     def holds(self, hands: Mapping[Side, HandSample], world: World) -> Sequence[Hold]:
-        if not (len(world.near) or self._busy[0]):
-            _idle(self._arrays[0], self._arrays[2], world.colliders, world.dt)
-            return ()
-        surroundings = world.near, world.colliders, world.palms, world.bodies, world.distances, world.table_size
-        holding = _update(*self._arrays, *surroundings, world.dt, world.presses, world.enclosed, self._reports)
-        self._busy[0] = holding or len(world.near) > 0 or world.enclosed.max() >= 0
-        if not holding:
+        world.holds_are_attached = False
+        if not _update(
+            self._grips, self._pairs, self._hands, world.near, world.colliders, world.palms, world.bodies,
+            world.distances, world.table_size, world.dt, world.presses, world.closing_round, self._reports,
+        ):  # fmt: skip
             return ()
         return [
             Hold(SIDES[owner], body, self._in_palms[owner].copy(), region_names(regions), GRASP_TYPES[kind], security)
@@ -64,15 +63,7 @@ class Caging:
         ]
 
 
-@kernel
-def _idle(grips: np.ndarray, hands: np.ndarray, colliders: np.ndarray, dt: float) -> None:
-    """A tick in which no hand is near anything."""
-    for owner, hand in enumerate(hands):
-        dead_band(hand.noise, owner, colliders, dt)
-    for grip in grips:
-        age_grip(grip, dt)
-
-
+@unchecked
 @kernel
 def _update(
     grips: np.ndarray,
@@ -86,7 +77,7 @@ def _update(
     table: np.ndarray,
     dt: float,
     presses: np.ndarray,
-    enclosed: np.ndarray,
+    closing_round: np.ndarray,
     reports: np.ndarray,
 ) -> bool:
     """One tick of the rule. Returns whether anything is held."""
@@ -100,7 +91,7 @@ def _update(
         grip = grips[number]
         if number == BOTH_HANDS and (grips[0].holding or grips[1].holding):
             release(grip)
-        elif grip.body < 0 and _lacks_a_hand(number, colliders):
+        elif grip.body < 0 and (len(near) == 0 or _lacks_a_hand(number, colliders)):
             age_grip(grip, dt)
         else:
             update_grip(grip, number, pairs[number], band, near, colliders, bodies, distances, table, dt)
@@ -117,7 +108,7 @@ def _update(
             store_pose(hand.fitted, compose(invert(pose(palms[owner])), pose(bodies[grip.body].pose)))
             store_pose(hand.smoothed, pose(hand.fitted))
         hand.body = report.body = grip.body if grip.holding else -1
-        enclosed[owner] = grip.body if grip.holding or grip.closed > CLOSING_ROUND_M else -1
+        closing_round[owner] = grip.body if grip.holding or grip.closed > CLOSING_ROUND_M else -1
         store_pose(hand.last_palm, pose(palms[owner]))
         if grip.holding:
             object_to_world = compose(pose(palms[owner]), pose(hand.fitted))

@@ -24,8 +24,8 @@ class GraspRule(Protocol):
     def holds(self, hands: Mapping[Side, HandSample], world: World) -> Sequence[Hold]:
         """What the hands hold at this tick. `world.near` has their contacts.
 
-        A held object is attached to its hand, unless the rule also writes `world.enclosed` and `world.presses`. It
-        changes nothing else in the world.
+        A held object is attached to its hand, unless the rule clears `world.holds_are_attached` and writes
+        `world.presses`. It may also write `world.closing_round`, and changes nothing else in the world.
         """
 
 

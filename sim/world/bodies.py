@@ -61,7 +61,7 @@ BODY = np.dtype(
 
 @inlined
 def inertial_pose(body: Record) -> Pose:
-    return compose(pose(body.pose), pose(body.inertial_to_object))
+    return compose(pose(body["pose"]), pose(body["inertial_to_object"]))  # with brackets, so Python can call it too
 
 
 @inlined

@@ -25,7 +25,6 @@ SOLVER_ITERATIONS = 30  # between equal masses
 MOST_SOLVER_WORK = 1800  # iterations × bodies × substeps, so that a tumbling pile still fits in a tick
 SLAB_M = 0.2  # the table is solid this far down, so that nothing thrown passes through in one tick
 FLOOR_M = 2000.0  # farther than anything is thrown, or it would fall for ever
-MOST_ADDED = 500  # PyBullet keeps some 6 kB of each body that it ever had
 ROLLING_FRICTION_M = 0.0004  # so that a can rolls to a stop
 SPINNING_FRICTION_M = 0.001
 # Collision groups, of which the first two are PyBullet's own for loose and fixed bodies.
@@ -58,7 +57,8 @@ class Bullet:
     def __init__(self, table: Table, dt: float) -> None:
         self.client = client = _idle_clients.pop() if _idle_clients else pybullet.connect(pybullet.DIRECT)
         self._collision_shapes: dict[Shape, int] = {}
-        self._substeps, self._iterations, self._added = 1, SOLVER_ITERATIONS, 0
+        self._substeps, self._iterations = 1, SOLVER_ITERATIONS
+        self.leaked = 0  # bodies and convex parts, whose memory only a new instance frees
         self._dt, self._stepping, self._has_soft = dt, (1, 1.0), False
         self._masses: dict[int, float] = {}
         self._capsules: dict[tuple[bytes, float], int] = {}
@@ -81,15 +81,10 @@ class Bullet:
             pybullet.changeDynamics(slab, -1, lateralFriction=table.friction, physicsClientId=client)
             pybullet.setCollisionFilterGroupMask(slab, -1, SLABS, CONVEX | CONCAVE | ANY_SHAPE, client)
 
-    @property
-    def wear(self) -> float:
-        """Over 1 once it has leaked enough to be worth replacing."""
-        return self._added / MOST_ADDED
-
     def retire(self, shape: Shape) -> None:
         """A soft body has no more use for this shape, which PyBullet cannot free."""
         self._collision_shapes.pop(shape, None)
-        self._added, self._has_soft = self._added + len(shape.parts), True
+        self.leaked, self._has_soft = self.leaked + len(shape.parts), True
 
     def prepare(self, shape: Shape) -> bool:
         """Make its collision shape, which for many parts takes milliseconds. Returns whether that was still to do."""
@@ -102,7 +97,7 @@ class Bullet:
     ) -> int:
         """Put a body in, at rest, and return PyBullet's id for it. `groups` are its own and those that it meets."""
         self.prepare(shape)
-        self._added += 1
+        self.leaked += 1
         mass = 0.0 if item.fixed else item.mass
         handle = self._create(mass, self._collision_shapes[shape], inertial_to_world)
         pybullet.changeDynamics(

@@ -6,6 +6,7 @@ from sim.rig.poses import Pose, pose, transform, untransform
 from sim.rig.rotations import rotate, unrotate
 from sim.rig.vectors import ZERO, Vec, along, clamp, dot, lerp, norm, store, sub, unit, vec
 from sim.runtime.compiled import Record, inlined, kernel
+from sim.runtime.unchecked import unchecked
 from sim.world.bodies import centre_at, touched_pose
 from sim.world.meshes.surface import nearest_on_segment, probe
 
@@ -38,6 +39,7 @@ def is_touching(near: np.ndarray) -> np.ndarray:
     return (near["depth"] >= 0) | near["force"].any(axis=-1)
 
 
+@unchecked
 @kernel
 def find_contacts(
     colliders: np.ndarray,

@@ -16,6 +16,7 @@ import math
 
 import numpy as np
 
+from sim.rig.cholesky import cholesky_solve
 from sim.rig.vectors import ZERO, Vec, add, along, cross, dot, scale, store, vec
 from sim.runtime.compiled import Record, inlined, kernel
 
@@ -47,7 +48,7 @@ def share_load(pads: np.ndarray, friction: float, wanted: Six, softness: Six, du
             error = max(error, abs(residual[axis]) / softness[axis])
         if error < TOLERANCE:
             break
-        _solve(hessian, residual, step)
+        cholesky_solve(6, hessian, residual, step)
         before, length = value, 1.0
         for axis in range(6):
             start[axis] = dual[axis]
@@ -131,22 +132,3 @@ def _add_square(matrix: np.ndarray, vector: Six, weight: float) -> None:
     for row in range(6):
         for column in range(row + 1):
             matrix[row, column] += weight * vector[row] * vector[column]
-
-
-@inlined
-def _solve(matrix: np.ndarray, right: np.ndarray, result: np.ndarray) -> None:
-    """By Cholesky's method, in the lower half of the matrix. LAPACK's set-up alone would take longer."""
-    for row in range(6):
-        for column in range(row + 1):
-            rest = matrix[row, column]
-            for k in range(column):
-                rest -= matrix[row, k] * matrix[column, k]
-            matrix[row, column] = math.sqrt(max(rest, 1e-30)) if row == column else rest / matrix[column, column]
-        result[row] = right[row]
-        for k in range(row):
-            result[row] -= matrix[row, k] * result[k]
-        result[row] /= matrix[row, row]
-    for row in range(5, -1, -1):
-        for k in range(row + 1, 6):
-            result[row] -= matrix[k, row] * result[k]
-        result[row] /= matrix[row, row]

@@ -119,7 +119,7 @@ def _add_leap(body: Record, sign: float) -> None:
 
 
 @inlined
-def let_go(body: Record, supported: bool, on_palm: bool) -> None:
+def release(body: Record, supported: bool, on_palm: bool) -> None:
     """A released body keeps its recent velocity, not the last tick's noise. One that is put down stays there.
 
     Fingers are often a little inside what they let go, so for a moment they do not push it, unless it may lie on them.

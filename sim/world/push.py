@@ -27,9 +27,9 @@ ITERATIONS = 6
 
 
 @inlined
-def push(body: Record, contacts: np.ndarray, colliders: np.ndarray, enclosed: bool, dt: float) -> None:
+def push(body: Record, contacts: np.ndarray, colliders: np.ndarray, is_enclosed: bool, dt: float) -> None:
     """Change the body's velocity for its contacts with one owner."""
-    deepest, flesh = contacts[0], flesh_of(body, enclosed)
+    deepest, flesh = contacts[0], flesh_of(body, is_enclosed)
     for contact in contacts:
         if contact.depth > deepest.depth:
             deepest = contact
@@ -74,8 +74,8 @@ def push(body: Record, contacts: np.ndarray, colliders: np.ndarray, enclosed: bo
 
 
 @inlined
-def flesh_of(body: Record, enclosed: bool) -> float:
-    return ENCLOSED_FLESH_M if enclosed and body.blocked else FLESH_M
+def flesh_of(body: Record, is_enclosed: bool) -> float:
+    return ENCLOSED_FLESH_M if is_enclosed and body.blocked else FLESH_M
 
 
 @inlined

@@ -6,11 +6,12 @@ from sim.hand.parts import is_palm
 from sim.rig.poses import compose, invert, pose, store_pose
 from sim.rig.rotations import Quat, from_rotation_vector, multiply
 from sim.rig.vectors import Vec, along, norm, scale, store, sub, vec
-from sim.runtime.compiled import inlined, kernel
+from sim.runtime.compiled import Record, inlined, kernel
+from sim.runtime.unchecked import unchecked
 from sim.world.active_bodies import STILL_M_S, choose_wanted, fastest_point
 from sim.world.bodies import GRAVITY, OWNERS, inertial_pose
 from sim.world.contacts import contacts_on
-from sim.world.holding import carry, let_go
+from sim.world.holding import carry, release
 from sim.world.push import push
 from sim.world.support import LEVEL, is_supported, lowest_point, mass_borne
 
@@ -24,6 +25,7 @@ CLEAR_M = 0.005
 BLOCKED_M_S2 = 2.0  # what is left of a step's acceleration once gravity is taken off
 
 
+@unchecked
 @kernel
 def before_step(
     bodies: np.ndarray,
@@ -33,13 +35,15 @@ def before_step(
     palms: np.ndarray,
     near: np.ndarray,
     presses: np.ndarray,
-    enclosed: np.ndarray,
+    are_attached: bool,
+    closing_round: np.ndarray,
+    may_coast: bool,
     dt: float,
     drives: np.ndarray,
 ) -> tuple[int, bool, int]:
     """Apply the hands, set the forces in `near`, and fill `drives`.
 
-    Returns how many drives there are, whether any body wakes or sleeps, and the substeps to take.
+    Returns how many drives there are, whether any body wakes or sleeps, and PyBullet's substeps, which may be 0.
     """
     of_hands = len(near)  # the limbs' contacts come last
     while of_hands and near[of_hands - 1].owner >= OWNERS:
@@ -48,30 +52,31 @@ def before_step(
         body.driven, body.out_of_reach_for = False, max(0.0, body.out_of_reach_for - dt)
         if body.held_by[0] or body.held_by[1]:
             body.added_mass = mass_borne(index, bodies, distances)
-            attached = enclosed[0] != index and enclosed[1] != index
-            carry(body, contacts_on(near[:of_hands], index), presses, attached, palms, dt)
+            carry(body, contacts_on(near[:of_hands], index), presses, are_attached, palms, dt)
         elif body.holding_for > 0:
             body.added_mass = 0.0
             on_palm = _is_on_a_palm(contacts_on(near[:of_hands], index), colliders)
-            let_go(body, is_supported(index, bodies, distances, table), on_palm)
+            release(body, is_supported(index, bodies, distances, table), on_palm)
     first = 0
     while first < len(near):
         last = _same_pair_until(near, first)
-        _push_unless_held(bodies, near[first:last], colliders, enclosed, dt)
+        _push_unless_held(bodies, near[first:last], colliders, closing_round, dt)
         first = last
     for body in bodies:
         if body.driven:
             body.rest = 0.0
     choose_wanted(bodies, distances, dt)
-    count, changes = 0, False
+    count, wanted, changes = 0, 0, False
     for index, body in enumerate(bodies):
-        changes |= body.wanted != body.awake
+        wanted, changes = wanted + body.wanted, changes or body.wanted != body.awake
         if body.driven:
             drive = drives[count]
             drive.body, drive.mass = index, body.mass + body.added_mass
             drive.vx, drive.vy, drive.vz = vec(body.velocity)
             drive.wx, drive.wy, drive.wz = vec(body.spin)
             count += 1
+    if may_coast and wanted == count == 1 and _coast(bodies[drives[0].body], dt):
+        return count, changes, 0
     return count, changes, _substeps(bodies, dt)
 
 
@@ -110,7 +115,7 @@ def _same_pair_until(near: np.ndarray, first: int) -> int:
 
 @inlined
 def _push_unless_held(
-    bodies: np.ndarray, contacts: np.ndarray, colliders: np.ndarray, enclosed: np.ndarray, dt: float
+    bodies: np.ndarray, contacts: np.ndarray, colliders: np.ndarray, closing_round: np.ndarray, dt: float
 ) -> None:
     """Fingers that sank into a held object do not push it until they have come out, or they would flick it away."""
     body, owner = bodies[contacts[0].body], contacts[0].owner
@@ -122,31 +127,34 @@ def _push_unless_held(
         if body.let_go[owner] and body.blocked:
             return
     if body.holding_for == 0 and body.out_of_reach_for == 0 and not body.fixed:
-        push(body, contacts, colliders, owner < OWNERS and enclosed[owner] == contacts[0].body, dt)
+        push(body, contacts, colliders, owner < OWNERS and closing_round[owner] == contacts[0].body, dt)
 
 
-@kernel
-def coast(bodies: np.ndarray, poses: np.ndarray, index: int, dt: float) -> bool:
-    """Move the only awake body, if it is held clear of the table's height: it can meet nothing in PyBullet."""
-    body = bodies[index]
+@inlined
+def _coast(body: Record, dt: float) -> bool:
+    """Move the only awake body, if it is held clear of the table's height: it can meet nothing in PyBullet.
+
+    That is most of the time for which an object is held, and it makes such a tick twice as fast.
+    """
     if body.holding_for == 0 or lowest_point(body) < CLEAR_M + body.probe_gap + 2 * fastest_point(body) * dt:
         return False
     centre, axes = inertial_pose(body)
     velocity, spin = along(vec(body.velocity), GRAVITY, dt), vec(body.spin)
     axes = multiply(from_rotation_vector(scale(spin, dt)), axes)
-    after_step(bodies, poses, index, along(centre, velocity, dt), axes, velocity, spin, dt)
+    _move(body, along(centre, velocity, dt), axes, velocity, spin, dt)
     return True
 
 
+@unchecked
 @kernel
-def after_step(
-    bodies: np.ndarray, poses: np.ndarray, index: int, centre: Vec, axes: Quat, velocity: Vec, spin: Vec, dt: float
-) -> None:
+def after_step(bodies: np.ndarray, index: int, centre: Vec, axes: Quat, velocity: Vec, spin: Vec, dt: float) -> None:
     """Take in what PyBullet says of one body."""
-    body = bodies[index]
-    object_to_world = compose((centre, axes), invert(pose(body.inertial_to_object)))
-    store_pose(body.pose, object_to_world)
-    store_pose(poses[index], object_to_world)
+    _move(bodies[index], centre, axes, velocity, spin, dt)
+
+
+@inlined
+def _move(body: Record, centre: Vec, axes: Quat, velocity: Vec, spin: Vec, dt: float) -> None:
+    store_pose(body.pose, compose((centre, axes), invert(pose(body.inertial_to_object))))
     store(body.centre, centre)
     store(body.last_change, sub(velocity, vec(body.velocity)))
     body.blocked = norm(along(vec(body.last_change), GRAVITY, -dt)) > BLOCKED_M_S2 * dt

@@ -1,6 +1,6 @@
 """A scene in motion."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -8,11 +8,11 @@ from msgspec.structs import replace
 
 from sim.hand.capsules import CAPSULES_PER_HAND
 from sim.hand.shape import SIDES, Side
-from sim.rig.poses import Pose, compose, pose, transform, untransform
+from sim.rig.poses import pose, transform, untransform
 from sim.rig.vectors import Vec, vec
 from sim.runtime.compiled import kernel
 from sim.world.active_bodies import SLEEP_AFTER_S
-from sim.world.bodies import BODY, OWNERS, set_shape, touched_pose
+from sim.world.bodies import BODY, OWNERS, inertial_pose, set_shape, touched_pose
 from sim.world.bullet import Bullet, pybullet
 from sim.world.close_fits.stepper import CloseFits
 from sim.world.colliders import hand_colliders, place_hand
@@ -29,10 +29,12 @@ from sim.world.meshes.surface import probe
 from sim.world.overlap import rise_to_clear
 from sim.world.placement import SNAP_M, bounds, start_pose
 from sim.world.scene import Scene, SceneObject, with_distinct_names
-from sim.world.step import DRIVE, after_step, before_step, coast
+from sim.world.step import DRIVE, after_step, before_step
 
 CONTACT_BLOCK = 512  # several ticks' contacts share one allocation
-MOST_WEAR = 4.0  # past this, PyBullet is renewed without waiting for everything to rest
+# PyBullet keeps some 6 kB of each body that it ever had. After the first of these numbers it is renewed once everything
+# rests, and after the second at once.
+MANY_LEAKED, MOST_LEAKED = 500, 2000
 
 ShapeLoader = Callable[[SceneObject], Shape]
 
@@ -67,54 +69,38 @@ class World:
         self.table_size = np.array([self.table.size[0] / 2, self.table.size[1] / 2, self.table.height])
         self.objects = tuple(Body(item) for item in scene.objects)
         self.shapes = [shapes(item) for item in scene.objects]
-        self.bodies = np.zeros(len(self.objects), BODY)
-        self.poses = np.zeros((len(self.objects), 7))  # replaced, never changed, so a frame may keep it
-        self.colliders = hand_colliders()
+        self.colliders, self.palms = hand_colliders(), np.zeros((OWNERS, 7))
         self.limbs: LimbColliders | None = None
-        self.palms = np.zeros((OWNERS, 7))
-        self.presses = np.zeros(len(self.colliders), PRESS)  # a rule that bounds its holds writes these each tick,
-        self.enclosed = np.full(OWNERS, -1)  # and the body that each hand is closing round
-        self.near = NO_CONTACTS  # contacts, and gaps of up to `NEAR_M`
+        # What a grasp rule may write at each tick:
+        self.holds_are_attached = True  # a held body goes wherever its hand does; if not, only as far as `presses` can
+        self.presses = np.zeros(len(self.colliders), PRESS)
+        self.closing_round = np.full(OWNERS, -1)  # the body that each hand is closing round, and so hardly pushes
         self._room = np.empty(len(self.colliders), CONTACT)  # for the next contacts, since a frame keeps the last
-        self.holds: Sequence[Hold] = ()
         self._hands: HandBodies | None = None
-        self._bullet = Bullet(scene.table, dt)
-        self._awake: dict[int, int] = {}  # body → PyBullet's id
-        self.joint_values: Mapping[str, float] = {}  # replaced, never changed
-        self._unsettled = False
+        self._unsettled = False  # a body that is not in PyBullet may have to wake
         self._coasted = -1  # the body that has moved on without PyBullet
         self._unprepared: set[int] = set()
         self._fields = FieldStore(shape.distances for shape in self.shapes)
-        self.distances = self._fields.distances
-        self._take_shapes(range(len(self.objects)))
-        for body in range(len(self.objects)):
-            self._place(body)
-        self._join()
+        self._start()
 
     def reset(self) -> None:
         """Put every object back where it started."""
         self.embody(self._hands)
         self._bullet.close()
-        self._bullet, self._awake = Bullet(self.table, self.dt), {}
-        self.bodies, self.near, self.holds = np.zeros(len(self.objects), BODY), NO_CONTACTS, ()
-        self.poses = self.poses.copy()
         if self.limbs:
             self.limbs.near = NO_CONTACTS
-        self._take_shapes(range(len(self.objects)))
-        for body in range(len(self.objects)):
-            self._place(body)
-        self._join()
+        self._start()
 
     def add(self, item: SceneObject) -> None:
         item = with_distinct_names([*(body.item for body in self.objects), item])[-1]
         self.shapes.append(self._load_shape(item))
         self.objects += (Body(item),)
         self.bodies = np.concatenate([self.bodies, np.zeros(1, BODY)], dtype=BODY)
-        self.poses = np.concatenate([self.poses, np.zeros((1, 7))])
         self._take_shapes([len(self.objects) - 1])
         self._place(len(self.objects) - 1)
         if item.joints:
             self._join(self.mechanisms)
+        self._note_poses()
 
     def reshape(self, body: int, item: SceneObject) -> None:
         """Give a body another shape in the same frame, where it now is."""
@@ -127,7 +113,7 @@ class World:
     def restart(self, body: int, item: SceneObject) -> None:
         """Give an object with no parent a new start, and put it there with its links at their start values."""
         self.reshape(body, item)
-        moved, self.poses = {item.name: body}, self.poses.copy()
+        moved = {item.name: body}
         for number, (other, _) in enumerate(self.objects):
             if other.parent in moved and other.parent:
                 moved[other.name] = number
@@ -142,7 +128,7 @@ class World:
         """Choose the hands' bodies. These meet an object's convex shapes, so for them a hull will not do."""
         if self._hands:
             self._hands.leave()
-        self._hands, self.presses["limit"], self.enclosed[:] = hands, 0, -1
+        self._hands, self.holds_are_attached, self.presses["limit"], self.closing_round[:] = hands, True, 0, -1
         for body in list(self._awake):  # what it meets in PyBullet depends on the hands
             self._take_out(body)
         for body, (item, _) in enumerate(self.objects if hands else ()):
@@ -166,11 +152,12 @@ class World:
     def put(self, index: int, object_to_world: np.ndarray) -> None:
         """Set a body down somewhere else, where it stays until it is woken."""
         self._take_out(index)
-        body, self.poses = self.bodies[index], self.poses.copy()
-        body["pose"] = self.poses[index] = object_to_world
+        body = self.bodies[index]
+        body["pose"] = object_to_world
         body["centre"] = transform(pose(object_to_world), vec(body["inertial_to_object"]))
         body["velocity"], body["spin"], body["rest"] = 0, 0, SLEEP_AFTER_S
-        self.mechanisms.move_with(index, self.bodies, self.poses)
+        self.mechanisms.move_with(index, self.bodies)
+        self._note_poses()
 
     def wake(self, body: int) -> None:
         self.bodies[body]["rest"], self._unsettled = 0.0, True
@@ -201,71 +188,41 @@ class World:
 
     def step(self, holds: Sequence[Hold]) -> None:
         """Apply the hands and advance one tick."""
-        limbs = self.limbs if self.limbs and len(self.limbs.near) else None
-        always = self._hands is not None and self._hands.is_always_stepped
-        if not (self._awake or self._unsettled or holds or len(self.near) or limbs or always):
+        near, hands, limbs = self.near, self._hands, self.limbs if self.limbs and len(self.limbs.near) else None
+        always = hands is not None and hands.is_always_stepped
+        if not (self._awake or self._unsettled or holds or len(near) or limbs or always):
             return
-        bodies, client, near, hands = self.bodies, self._bullet.client, self.near, self._hands
         if hands:
-            hands.wake(bodies, near)
+            hands.wake(self.bodies, near)
             holds, near = (), NO_CONTACTS
-        elif self._bullet.wear > MOST_WEAR:
+        elif self._bullet.leaked > MOST_LEAKED:
             self._renew_bullet()
-        self._take(holds)
+        if holds or self.holds:
+            self._take(holds)
         colliders, near = limbs.joined(self.colliders, near) if limbs else (self.colliders, near)
         driven, changes, substeps = before_step(
-            bodies,
-            self.distances,
-            self.table_size,
-            colliders,
-            self.palms,
-            near,
-            self.presses,
-            self.enclosed,
-            self.dt,
-            self._drives,
-        )
+            self.bodies, self.distances, self.table_size, colliders, self.palms, near, self.presses,
+            self.holds_are_attached, self.closing_round, not self.joint_values, self.dt, self._drives,
+        )  # fmt: skip
         if self.joint_values:
-            hands_on = colliders, self.palms, near, self.presses, self.enclosed
-            drive_links(*self.mechanisms.arrays, bodies, self.distances, *hands_on, self.dt)
-            changes = changes or bool((bodies["wanted"] != bodies["awake"]).any())
+            self._drive_links(self.mechanisms.arrays, colliders, near)
+            changes = changes or bool((self.bodies["wanted"] != self.bodies["awake"]).any())
         if limbs and not hands:  # the forces were written to a copy
             self.near[:] = near[: len(self.near)]
         if changes:
             self._wake_and_sleep()
         if not self._awake:
-            if hands and (not always or self._bullet.wear > 1):
+            if hands and (not always or self._bullet.leaked > MANY_LEAKED):
                 hands.leave()
-            if self._bullet.wear > 1:
+            if self._bullet.leaked > MANY_LEAKED:
                 self._renew_bullet()
             if not always:
                 return
-        self.poses = poses = self.poses.copy()
-        if len(self._awake) == 1 and holds and not self.joint_values and coast(bodies, poses, holds[0].body, self.dt):
-            self._coasted = holds[0].body
-            return
-        if self._coasted in self._awake:
-            self._bullet.put(self._awake[self._coasted], self._inertial_pose(self._coasted))
-        self._coasted = -1
-        for body, mass, *motion in self._drives[:driven].tolist():
-            self._bullet.drive(self._awake[body], self.shapes[body], mass, motion[:3], motion[3:])
-        if self.joint_values:
-            hand_over_links(self._bullet, self._awake, bodies, self.shapes)
-        if hands:
-            hands.step(self._bullet, self._awake)
+        if substeps:
+            self._step_bullet(driven, substeps)
         else:
-            self._fits.step(self._bullet, self._awake, bodies, substeps, self.dt)
-        for body, handle in self._awake.items():
-            centre, axes = pybullet.getBasePositionAndOrientation(handle, client)
-            velocity, spin = pybullet.getBaseVelocity(handle, client)
-            after_step(bodies, poses, body, centre, axes, velocity, spin, self.dt)
-        if self.joint_values:
-            if settle_links(*self.mechanisms.arrays, bodies, poses, self.dt):
-                groups = bodies["group"].copy()
-                self.mechanisms.place(bodies, poses)
-                for body in np.flatnonzero(groups != bodies["group"]).tolist():
-                    self._take_out(body)
-            self.joint_values = self.mechanisms.values()
+            (self._coasted,) = self._awake
+        self._note_poses()
 
     def prepare(self) -> None:
         """With time to spare, do one piece of the work that waking a body would need. It changes no result."""
@@ -276,29 +233,67 @@ class World:
     def close(self) -> None:
         self._bullet.close()
 
+    def _start(self) -> None:
+        self._bullet = Bullet(self.table, self.dt)
+        self._awake: dict[int, int] = {}  # body → PyBullet's id
+        self.bodies = np.zeros(len(self.objects), BODY)
+        self.near = NO_CONTACTS  # contacts, and gaps of up to `NEAR_M`
+        self.holds: Sequence[Hold] = ()
+        self._take_shapes(range(len(self.objects)))
+        for body in range(len(self.objects)):
+            self._place(body)
+        self._join()
+
+    def _note_poses(self) -> None:
+        self.poses: np.ndarray = self._poses.copy()  # replaced, never changed, so a frame may keep it
+
+    def _step_bullet(self, driven: int, substeps: int) -> None:
+        bodies, bullet, awake = self.bodies, self._bullet, self._awake
+        if self._coasted in awake:
+            bullet.put(awake[self._coasted], inertial_pose(bodies[self._coasted]))
+        self._coasted = -1
+        for body, mass, *motion in self._drives[:driven].tolist() if driven else ():
+            bullet.drive(awake[body], self.shapes[body], mass, motion[:3], motion[3:])
+        if self.joint_values:
+            hand_over_links(bullet, awake, bodies, self.shapes)
+        if self._hands:
+            self._hands.step(bullet, awake)
+        else:
+            self._fits.step(bullet, awake, bodies, substeps, self.dt)
+        for body, handle in awake.items():
+            centre, axes = pybullet.getBasePositionAndOrientation(handle, bullet.client)
+            velocity, spin = pybullet.getBaseVelocity(handle, bullet.client)
+            after_step(bodies, body, centre, axes, velocity, spin, self.dt)
+        if self.joint_values:
+            if settle_links(*self.mechanisms.arrays, bodies, self.dt):
+                groups = bodies["group"].copy()
+                self.mechanisms.place(bodies)
+                for body in np.flatnonzero(groups != bodies["group"]).tolist():
+                    self._take_out(body)
+            self.joint_values = self.mechanisms.values()
+
+    def _drive_links(self, arrays: tuple[np.ndarray, ...], colliders: np.ndarray, near: np.ndarray) -> None:
+        hands = colliders, self.palms, near, self.presses, self.holds_are_attached, self.closing_round
+        drive_links(*arrays, self.bodies, self.distances, *hands, self.dt)
+
     def _join(self, earlier: Mechanisms | None = None, but: Collection[int] = ()) -> None:
         self.mechanisms = Mechanisms([body.item for body in self.objects], self.bodies)
         if earlier:
             self.mechanisms.continue_from(earlier, but)
-        self.mechanisms.place(self.bodies, self.poses)
-        self.joint_values = self.mechanisms.values()
+        self.mechanisms.place(self.bodies)
+        self.joint_values = self.mechanisms.values()  # replaced, never changed
+        self._note_poses()
         if self.joint_values:  # load the compiled loops now, not in the tick in which a link is first touched
-            none = self.mechanisms.mechanisms[:0], *self.mechanisms.arrays[1:], self.bodies
-            drive_links(
-                *none, self.distances, self.colliders, self.palms, self.near, self.presses, self.enclosed, self.dt
-            )
-            settle_links(*none, self.poses, self.dt)
+            none = self.mechanisms.mechanisms[:0], *self.mechanisms.arrays[1:]
+            self._drive_links(none, self.colliders, self.near)
+            settle_links(*none, self.bodies, self.dt)
 
     def _take(self, holds: Sequence[Hold]) -> None:
-        if holds or self.holds:
-            self._held_by.fill(False)
-            for hold in holds:
-                owner = SIDES.index(hold.side)
-                self._held_by[hold.body, owner], self._grips[hold.body, owner] = True, hold.object_to_palm
         self.holds = holds
-
-    def _inertial_pose(self, index: int) -> Pose:
-        return compose(pose(self.bodies[index]["pose"]), pose(self.bodies[index]["inertial_to_object"]))
+        self._held_by.fill(False)
+        for hold in holds:
+            place = hold.body, SIDES.index(hold.side)
+            self._held_by[place], self._grips[place] = True, hold.object_to_palm
 
     def _take_out(self, body: int) -> None:
         """Remove a body from PyBullet. The next step puts it back as it then is, if it is still wanted."""
@@ -319,10 +314,9 @@ class World:
             body = self.bodies[index]
             body["awake"] = body["wanted"]
             if body["awake"]:
-                place = self._inertial_pose(index)
                 groups = with_links(None if self._hands else self._fits.collision_filter(index), body)
                 self._awake[index] = handle = self._bullet.add(
-                    self.objects[index].item, self.shapes[index], place, groups
+                    self.objects[index].item, self.shapes[index], inertial_pose(body), groups
                 )
                 pybullet.resetBaseVelocity(
                     handle, body["velocity"].tolist(), body["spin"].tolist(), self._bullet.client
@@ -337,7 +331,7 @@ class World:
             shape = self.shapes[body]
             set_shape(self.bodies[body], self.objects[body].item, shape, self._fields.first_of(shape.distances))
         self.distances = self._fields.distances
-        self._held_by, self._grips = self.bodies["held_by"], self.bodies["grip"]
+        self._held_by, self._grips, self._poses = (self.bodies[field] for field in ("held_by", "grip", "pose"))
         self._drives = np.empty(len(self.bodies), DRIVE)
         self._fixed = [
             (own.item, shape) for own, shape in zip(self.objects, self.shapes, strict=True) if own.item.fixed
@@ -366,7 +360,6 @@ class World:
             body["pose"][2] += rise
             body["centre"][2] += rise
             resting = False
-        self.poses[index] = body["pose"]
         resting = resting and (self.table.is_under(*centre[:2]) or bounds(self.shapes[index], place)[0, 2] > SNAP_M)
         body["rest"], body["blocked"] = SLEEP_AFTER_S * resting, resting
         self._unsettled |= not resting

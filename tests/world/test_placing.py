@@ -58,7 +58,7 @@ def test_the_floor_catches_the_longest_throw(tmp_path):
 
 
 def test_pybullet_is_renewed_before_its_leak_adds_up(tmp_path, monkeypatch):
-    monkeypatch.setattr(bullet, "MOST_ADDED", 3)
+    monkeypatch.setattr("sim.world.world.MANY_LEAKED", 3)
     resets, reset = [], bullet.pybullet.resetSimulation
     monkeypatch.setattr(bullet.pybullet, "resetSimulation", lambda **client: resets.append(reset(**client)))
     with Session(Scene(objects=(box(tmp_path, CUBE),)), []) as session:
@@ -76,7 +76,7 @@ def test_pybullet_is_renewed_in_the_end_even_if_nothing_rests(tmp_path, monkeypa
     with Session(Scene(objects=(box(tmp_path, CUBE, position=(0, 0, 2)),)), []) as session:
         heights = []
         for tick in range(40):
-            monkeypatch.setattr(bullet, "MOST_ADDED", 0.1 if tick == 20 else 500)
+            monkeypatch.setattr("sim.world.world.MOST_LEAKED", 0 if tick == 20 else 2000)
             heights.append(session.tick().poses[0, 2])
         assert len(resets) == 1
     assert np.diff(heights, 2) * 120**2 == pytest.approx(-9.81, abs=0.01)

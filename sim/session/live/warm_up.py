@@ -17,7 +17,6 @@ from sim.world.meshes.fast_sweep import swept_distances
 from sim.world.meshes.shape import load_shape
 from sim.world.meshes.warm_up import warm_up_shape
 from sim.world.scene import Scene, SceneObject
-from sim.world.step import coast
 
 
 class _HandAt(Source):
@@ -59,10 +58,6 @@ def _practise(grasp: str, commands: Sequence[Command] = (), side: Side = "right"
         session.tick(commands)
         session.tick()
         session.world.contains(0, "right", (0.0, 0.0, 0.0))
-        coast(session.world.bodies, session.world.poses, 0, session.world.dt)  # it moves nothing that is not held
-        hand.position = np.zeros(3)  # a hand that is near nothing takes a shorter way through the rule
-        session.tick()
-        session.tick()
 
 
 def parts_needed(items: Sequence[SceneObject], grasp: str) -> list[SceneObject]:

@@ -11,6 +11,7 @@ from sim.rig.poses import Pose, compose, invert, pose, store_pose
 from sim.rig.rotations import Quat
 from sim.rig.vectors import ZERO, Vec, along, norm, store, vec
 from sim.runtime.compiled import Record, inlined, kernel
+from sim.runtime.unchecked import unchecked
 from sim.world.bodies import GRAVITY
 from sim.world.close_fits.broad_phase import plane_height, update_pairs
 from sim.world.close_fits.candidates import Workspace
@@ -26,6 +27,7 @@ MOST_ITERATIONS, LEAST_ITERATIONS = 100, 8
 MOST_WORK = 8000  # iterations × contacts in a step, so that a tumbling pile still fits in a tick
 
 
+@unchecked
 @kernel
 def find_pairs(
     bodies: np.ndarray,
@@ -55,6 +57,7 @@ def find_pairs(
     return count, speed * dt
 
 
+@unchecked
 @kernel
 def follow(motions: np.ndarray, index: int, centre: Vec, axes: Quat, velocity: Vec, spin: Vec) -> None:
     """Take in what PyBullet says of one body between two substeps."""
@@ -63,6 +66,7 @@ def follow(motions: np.ndarray, index: int, centre: Vec, axes: Quat, velocity: V
     )
 
 
+@unchecked
 @kernel
 def push_apart(motions: np.ndarray, pairs: np.ndarray, table: np.ndarray, space: Workspace, substep: float) -> None:
     """Change the velocities in `motions`."""

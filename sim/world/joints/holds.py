@@ -27,7 +27,7 @@ def apply_holds(
     momenta: np.ndarray,
     near: np.ndarray,
     presses: np.ndarray,
-    enclosed: np.ndarray,
+    are_attached: bool,
     palms: np.ndarray,
     dt: float,
 ) -> None:
@@ -62,19 +62,18 @@ def apply_holds(
         if _is_held(link, parts.bodies):
             body, lags, arm = parts.bodies[link.body], six(wishes[number]), vec(arms[number])
             wanted, axes = _pull(lags, arm), inertial_pose(body)[1]
-            is_attached = enclosed[0] != link.body and enclosed[1] != link.body
             force, moment = bear_load(
                 body,
                 contacts_on(near, link.body),
                 (body.held_by[0] > 0, body.held_by[1] > 0),
                 presses,
-                is_attached,
+                are_attached,
                 palms,
                 scale((wanted[0], wanted[1], wanted[2]), 1 / dt),
                 unrotate(axes, scale((wanted[3], wanted[4], wanted[5]), 1 / dt)),
             )
             given = scale(force, dt) + scale(rotate(axes, moment), dt)
-            is_borne = is_attached or power(lags, given) >= BORNE * power(lags, wanted)
+            is_borne = are_attached or power(lags, given) >= BORNE * power(lags, wanted)
             add_load(momenta, jacobians[number], wanted if is_borne else given, 1.0)
 
 

@@ -4,10 +4,9 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from sim.rig.poses import compose, pose
 from sim.runtime.compiled import Record
-from sim.world.bodies import ANCHORED
-from sim.world.bullet import ANCHORED_LINKS, SLABS, Bullet, pybullet
+from sim.world.bodies import ANCHORED, inertial_pose
+from sim.world.bullet import ANCHORED_LINKS, SLABS, Bullet
 from sim.world.meshes.shape import Shape
 
 _FIRST_FREE_BIT, _FREE_BITS = 8, 22
@@ -34,7 +33,6 @@ def hand_over_links(bullet: Bullet, awake: Mapping[int, int], bodies: np.ndarray
     for index, handle in awake.items():
         if groups[index]:
             body = bodies[index]
-            place = compose(pose(body["pose"].tolist()), pose(body["inertial_to_object"].tolist()))
-            pybullet.resetBasePositionAndOrientation(handle, *place, bullet.client)
+            bullet.put(handle, inertial_pose(body))
             mass = float(body["mass"] + body["added_mass"])
             bullet.drive(handle, shapes[index], mass, body["velocity"].tolist(), body["spin"].tolist())

@@ -39,7 +39,7 @@ def origin_in_world(link: Record, bodies: np.ndarray) -> Pose:
 
 
 @kernel
-def place_links(parts: Parts, poses: np.ndarray) -> None:
+def place_links(parts: Parts) -> None:
     """Forward kinematics."""
     for link in parts.links[int(parts.is_loose) :]:
         if not link.is_off:
@@ -49,7 +49,6 @@ def place_links(parts: Parts, poses: np.ndarray) -> None:
                 store(joint.anchor_in_world, transform(object_to_world, vec(joint.anchor)))
                 object_to_world = compose(object_to_world, displacement(joint))
             store_pose(body.pose, object_to_world)
-            store_pose(poses[link.body], object_to_world)
             store(body.centre, centre_at(body, object_to_world))
 
 

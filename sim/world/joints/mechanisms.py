@@ -57,16 +57,16 @@ class Mechanisms:
             for field in ("origin", "is_off", "contact") if link["body"] not in but else ():
                 self.links[field][self.links["body"] == link["body"]] = link[field]
 
-    def move_with(self, body: int, bodies: np.ndarray, poses: np.ndarray) -> None:
+    def move_with(self, body: int, bodies: np.ndarray) -> None:
         """A body has been put somewhere else. Its links go with it, and so does its joint, if that is to the world."""
-        self.links["origin"][(self.links["body"] == body) & (self.links["parent"] < 0)] = poses[body]
-        self.place(bodies, poses)
+        self.links["origin"][(self.links["body"] == body) & (self.links["parent"] < 0)] = bodies["pose"][body]
+        self.place(bodies)
 
-    def place(self, bodies: np.ndarray, poses: np.ndarray) -> None:
+    def place(self, bodies: np.ndarray) -> None:
         """Put each link where its joints have it, and mark its body."""
         for mechanism in self.mechanisms:
             links, joints = self.links[slice(*mechanism["links"])], self.joints[slice(*mechanism["joints"])]
-            place_links(Parts(links, joints, bodies, bool(mechanism["is_loose"]), 0), poses)
+            place_links(Parts(links, joints, bodies, bool(mechanism["is_loose"]), 0))
             joined = ~links["is_off"]
             joined[0] &= not mechanism["is_loose"] or joined[1:].any()  # a bottle with no cap is an ordinary body
             bodies["group"][links["body"]] = mechanism["group"] * joined

@@ -34,11 +34,11 @@ def apply_pushes(
     momenta: np.ndarray,
     near: np.ndarray,
     colliders: np.ndarray,
-    enclosed: np.ndarray,
+    closing_round: np.ndarray,
     dt: float,
 ) -> np.ndarray:
     """Add the pushes' impulses to `momenta`, and return the speeds that follow."""
-    inverse, (pushing, fleshes) = inverted(inertia), _find_pushing(parts, near, enclosed)
+    inverse, (pushing, fleshes) = inverted(inertia), _find_pushing(parts, near, closing_round)
     rows, axes = np.empty(3 * len(pushing), ROW), np.zeros((3 * len(pushing), parts.size))
     directions, response, most = np.empty((len(rows), 3)), np.empty(parts.size), MOST_FORCE_N
     if parts.is_loose:
@@ -78,7 +78,7 @@ def apply_pushes(
 
 
 @kernel
-def _find_pushing(parts: Parts, near: np.ndarray, enclosed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _find_pushing(parts: Parts, near: np.ndarray, closing_round: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each contact that pushes, as its place in `near` and its link, and how far its flesh gives."""
     pushing, fleshes, count = np.empty((len(near), 2), np.int64), np.empty(len(near)), 0
     for number, link in enumerate(parts.links):
@@ -87,7 +87,7 @@ def _find_pushing(parts: Parts, near: np.ndarray, enclosed: np.ndarray) -> tuple
             continue
         for index, contact in enumerate(near):
             if contact.body == link.body and not _is_excused(contact, parts):
-                is_enclosed = contact.owner < OWNERS and enclosed[contact.owner] >= 0
+                is_enclosed = contact.owner < OWNERS and closing_round[contact.owner] >= 0
                 flesh, side = flesh_of(body, is_enclosed), _entry_side(body, contact, near)
                 if contact.depth > flesh and dot(vec(contact.normal), side) >= SAME_SIDE * norm(side):
                     pushing[count, 0], pushing[count, 1], fleshes[count] = index, number, flesh

@@ -12,6 +12,7 @@ from sim.rig.poses import pose, store_pose
 from sim.rig.rotations import from_rotation_vector, multiply, normalised, rotate, turn_between
 from sim.rig.vectors import along, at_most, clamp, norm, scale, store, sub, vec
 from sim.runtime.compiled import Record, inlined, kernel
+from sim.runtime.unchecked import unchecked
 from sim.world.active_bodies import STILL_M_S, TOUCH_M, are_within, fastest_point
 from sim.world.bodies import GRAVITY, centre_at
 from sim.world.joints.caps import update_cap
@@ -30,6 +31,7 @@ GENTLEST_M_S = 0.002  # how hard a click is, and a slow arrival at a stop
 CLICK_M_S = 0.2
 
 
+@unchecked
 @kernel
 def drive_links(
     mechanisms: np.ndarray,
@@ -42,7 +44,8 @@ def drive_links(
     palms: np.ndarray,
     near: np.ndarray,
     presses: np.ndarray,
-    enclosed: np.ndarray,
+    are_attached: bool,
+    closing_round: np.ndarray,
     dt: float,
 ) -> None:
     for mechanism in mechanisms:
@@ -60,8 +63,8 @@ def drive_links(
         inertia = inertia_of(parts, jacobians, dt)
         find_momenta(parts, jacobians, dt, own)
         if is_held:
-            apply_holds(parts, jacobians, inertia, own, near, presses, enclosed, palms, dt)
-        speeds = apply_pushes(parts, jacobians, inertia, own, near, colliders, enclosed, dt)
+            apply_holds(parts, jacobians, inertia, own, near, presses, are_attached, palms, dt)
+        speeds = apply_pushes(parts, jacobians, inertia, own, near, colliders, closing_round, dt)
         for number, link in enumerate(parts.links):
             if not link.is_off:
                 add_load(own, jacobians[number], six(link.contact), -1.0)
@@ -104,31 +107,26 @@ def _hand_over(link: Record, body: Record, motion: tuple[float, ...], dt: float)
     body.wanted = body.driven = True
 
 
+@unchecked
 @kernel
 def settle_links(
-    mechanisms: np.ndarray,
-    links: np.ndarray,
-    joints: np.ndarray,
-    momenta: np.ndarray,
-    bodies: np.ndarray,
-    poses: np.ndarray,
-    dt: float,
+    mechanisms: np.ndarray, links: np.ndarray, joints: np.ndarray, momenta: np.ndarray, bodies: np.ndarray, dt: float
 ) -> bool:
     """Returns whether a cap has come off or gone on."""
     has_news = False
     for mechanism in mechanisms:
         parts = parts_of(mechanism, links, joints, bodies)
         if mechanism.is_active:
-            _advance(parts, momenta[mechanism.coordinates[0] : mechanism.coordinates[1]], poses, dt)
+            _advance(parts, momenta[mechanism.coordinates[0] : mechanism.coordinates[1]], dt)
         for joint in parts.joints:
             if joint.comes_off and update_cap(parts.links[joint.link], joint, bodies):
                 has_news, bodies[parts.links[joint.link].body].knock = True, CLICK_M_S
-                place_links(parts, poses)
+                place_links(parts)
     return has_news
 
 
 @kernel
-def _advance(parts: Parts, momenta: np.ndarray, poses: np.ndarray, dt: float) -> None:
+def _advance(parts: Parts, momenta: np.ndarray, dt: float) -> None:
     shifts = _take_back_step(parts, dt)
     jacobians, mass = jacobians_of(parts), 0.0
     for link in parts.links:
@@ -151,7 +149,6 @@ def _advance(parts: Parts, momenta: np.ndarray, poses: np.ndarray, dt: float) ->
         axes = normalised(multiply(from_rotation_vector(scale(vec(travel[3:]), dt)), pose(root.pose)[1]))
         store(root.centre, along(vec(root.centre), vec(travel), dt))
         store_pose(root.pose, (sub(vec(root.centre), rotate(axes, vec(root.inertial_to_object))), axes))
-        store_pose(poses[parts.links[0].body], pose(root.pose))
     for joint in parts.joints:
         if not parts.links[joint.link].is_off:
             _move(joint, joint.ratio * travel[joint.coordinate], parts.bodies[parts.links[joint.link].body], dt)
@@ -165,7 +162,7 @@ def _advance(parts: Parts, momenta: np.ndarray, poses: np.ndarray, dt: float) ->
     for link in parts.links:
         if not link.is_off:
             parts.bodies[link.body].rest, parts.bodies[link.body].blocked = rest, is_blocked
-    place_links(parts, poses)
+    place_links(parts)
 
 
 @inlined
