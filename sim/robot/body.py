@@ -10,7 +10,7 @@ from sim.robot.bullet_model import bullet_urdf
 from sim.robot.kinematics import with_mimics
 from sim.robot.model import Robot
 from sim.world.bullet import pybullet
-from sim.world.motor_hand import SPINNING_FRICTION_M, WRIST_FORCE_N
+from sim.world.motor_hand import LINK_KG_M2, SPINNING_FRICTION_M, WRIST_FORCE_N
 
 STEP_HZ = 240  # with longer steps, motors and contacts give way
 
@@ -73,6 +73,14 @@ class RobotBody:
         velocity, spin = pybullet.getBaseVelocity(self.handle, self.client)
         states = pybullet.getJointStates(self.handle, self._joints, self.client)
         return np.array([*velocity, *spin, *(state[1] for state in states)])
+
+    def steady(self) -> None:
+        """Give light links the inertia that geared motors add. The solver then converges, so grips do not creep."""
+        for own in self.links:
+            moments = np.maximum(pybullet.getDynamicsInfo(self.handle, own, self.client)[2], LINK_KG_M2)
+            pybullet.changeDynamics(
+                self.handle, own, localInertiaDiagonal=moments.tolist(), physicsClientId=self.client
+            )
 
     def is_clear(self, gap: float) -> bool:
         """Whether every other body in the client is at least this far from it."""

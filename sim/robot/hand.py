@@ -59,7 +59,7 @@ class RobotHand:
     def aim(self, base: np.ndarray, targets: np.ndarray, afresh: bool = False) -> None:
         """Say where it should go. The first time, or `afresh`, it is put there, or as far above as makes it clear."""
         robot, motion = self.robot, self._motion
-        targets = with_mimics(robot.tree, np.clip(targets, robot.lower, robot.upper))
+        targets = with_mimics(robot.tree, _single(np.clip(targets, robot.lower, robot.upper)))
         motion["target_base"], motion["targets"] = _single(base), _single(targets)
         if afresh or not motion["aimed"]:
             self.leave()
@@ -87,6 +87,7 @@ class RobotHand:
                 self.contacts, forces = self._reader.read(body, awake, self._world.poses)
         (motion["base"], motion["angles"]), motion["speeds"] = body.read(), body.speeds()
         base, angles, told = _single(motion["base"]), _single(motion["angles"]), motion.copy()
+        base[3:] *= np.copysign(1.0, base[3:] @ told["target_base"][3:])  # PyBullet's sign jumps as the hand turns
         links = self.robot.link_poses(base, angles)
         self.seen = RobotState(self.file, base, angles, links, told["target_base"], told["targets"], _single(forces))
 
@@ -98,6 +99,7 @@ class RobotHand:
     def _enter(self, bullet: Bullet) -> RobotBody:
         motion = self._motion
         body = RobotBody(self.robot, bullet.client, motion["base"], motion["angles"], SKIN_FRICTION)
+        body.steady()
         for link in body.links:
             pybullet.setCollisionFilterGroupMask(body.handle, link, SLABS, _EVERYTHING, bullet.client)
         for _ in range(0 if motion["placed"] else round(MOST_RISE_M / RISE_M)):
