@@ -16,9 +16,8 @@ import numpy as np
 
 from sim.frame import TICK_HZ, HandSample, Status
 from sim.inputs.controller.controllers import Controllers
-from sim.inputs.controller.emulated import EmulatedController, EmulatedControllers
 from sim.inputs.steamvr.connection import CONTROLLER, TRACKER, open_steamvr
-from sim.inputs.steamvr.emulator import EmulatedDevice
+from sim.inputs.steamvr.emulator import EmulatedController, EmulatedDevice, EmulatedSteamVr
 from sim.inputs.steamvr.runtime import SLOW_RETRY_S
 from sim.inputs.steamvr.trackers import SEARCH_EVERY_S, Trackers
 
@@ -49,7 +48,7 @@ class _Bench:
             1: EmulatedController("LHR-C", _circling, trigger=lambda time: 1.0),
             TRACKER_INDEX: EmulatedDevice(SERIAL, _circling),
         }
-        self.steamvr = EmulatedControllers(devices, lambda: self.time)
+        self.steamvr = EmulatedSteamVr(devices, lambda: self.time)
         self.steamvr.running = False
         self._trackers = Trackers(open_steamvr(openvr=self.steamvr, run=operator.call))
         self._controllers = Controllers(open_steamvr(openvr=self.steamvr))

@@ -94,9 +94,15 @@ def drained(queue: deque[Item]) -> list[Item]:
     return [queue.popleft() for _ in range(len(queue))] if queue else []
 
 
-def methods_named(name: str, *participants: object) -> list[Callable[..., Any]]:
-    """This method of each participant that has it. One that does not inherit from `Participant` may lack any."""
-    return [method for each in participants if callable(method := getattr(each, name, None))]
+def call(participant: object, method: str, *arguments: object) -> Any:
+    """Call a method, if it is there. A participant that does not inherit from `Participant` may lack any."""
+    return own(*arguments) if callable(own := getattr(participant, method, None)) else None
+
+
+def show_frame(participant: object, frame: Frame) -> None:
+    """As a session does, for an input that another participant has charge of."""
+    call(participant, "watch", frame)
+    call(participant, "take", frame)
 
 
 def handles(*kinds: type[Command]) -> Callable[[Method], Method]:

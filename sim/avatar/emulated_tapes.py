@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numpy import ndarray as Array
 
 from sim.avatar.tape import Tape
 from sim.avatar.tape.emulated_limb import ARM, LEG, EmulatedLimb
@@ -25,7 +24,7 @@ class Winding:
     first_angle: float = 0.0
     sensors: int = SENSORS
 
-    def places(self, limb: EmulatedLimb) -> tuple[Array, Array]:
+    def places(self, limb: EmulatedLimb) -> tuple[np.ndarray, np.ndarray]:
         """Each sensor's distance along the limb and angle round it, evenly spaced on the straight limb."""
         along = np.linspace(0, limb.length_m, 1000)
         angle = self.first_angle + self.handedness * 2 * np.pi * along / self.pitch_m
@@ -34,7 +33,7 @@ class Winding:
         return np.interp(even, run, along), np.interp(even, run, angle)
 
 
-def wound(limb: EmulatedLimb, places: tuple[Array, Array], bend: float) -> Tape:
+def wound(limb: EmulatedLimb, places: tuple[np.ndarray, np.ndarray], bend: float) -> Tape:
     """A faultless reading, in the limb's frame."""
     along, angle = places
     positions = limb.skin(along, angle, bend)
@@ -44,7 +43,7 @@ def wound(limb: EmulatedLimb, places: tuple[Array, Array], bend: float) -> Tape:
     return Tape(positions, np.stack([forward, out, crosses(forward, out)], axis=1))
 
 
-def drifted(tape: Tape, errors: Array) -> Tape:
+def drifted(tape: Tape, errors: np.ndarray) -> Tape:
     """A tape measures its bend and twist and adds them up, so each sensor's error turns all the tape beyond it.
 
     `errors` are (sensors, 3) rotation vectors; the base's is not used.
@@ -57,15 +56,15 @@ def drifted(tape: Tape, errors: Array) -> Tape:
     return Tape(np.cumsum(np.vstack([tape.positions[0], links]), axis=0), tape.axes @ drift.mT)
 
 
-def turned(tape: Tape, turn: Array = TABLE_TURN) -> Tape:
+def turned(tape: Tape, turn: np.ndarray = TABLE_TURN) -> Tape:
     """Leaves the positions turned from the axes by a rotation vector."""
     return Tape(tape.positions, tape.axes @ rotations_by(turn[None])[0])
 
 
 class Reading(NamedTuple):
     tape: Tape  # raw. Its origin is its first sensor, and its frame's axes are the torso's
-    base_in_torso: Array  # (3,)
-    joints_in_torso: Array  # (3, 3): the true root, middle and end
+    base_in_torso: np.ndarray  # (3,)
+    joints_in_torso: np.ndarray  # (3, 3): the true root, middle and end
 
 
 class Wearer:

@@ -11,10 +11,9 @@ from sim.rig.rotations import quat
 from sim.rig.vectors import vec
 from sim.runtime.compiled import kernel
 
-STATURE_M = 1.75
 SIDES = ("left", "right")
 
-# Each joint's parent, and its place at rest in a body of STATURE_M. The limbs are the right ones.
+# Each joint's parent, and its place at rest in a body that is 1.75 m tall. The limbs are the right ones.
 _TRUNK = {
     "pelvis": ("", (0.0, 0.0, 0.970)),
     "spine": ("pelvis", (0.0, 0.0, 1.070)),
@@ -43,34 +42,34 @@ JOINT = {name: number for number, name in enumerate(JOINTS)}
 PARENTS = np.array([JOINT.get(parent, -1) for parent, _ in _JOINTS.values()])
 
 
-def rest_positions(stature: float = STATURE_M) -> np.ndarray:
+def rest_positions() -> np.ndarray:
     """Where the joints are at rest, (18, 3)."""
-    return np.array([place for _, place in _JOINTS.values()]) * (stature / STATURE_M)
+    return np.array([place for _, place in _JOINTS.values()])
 
 
-def rest_offsets(stature: float = STATURE_M) -> np.ndarray:
+def rest_offsets() -> np.ndarray:
     """Each joint's place in its parent's frame, (18, 3). The pelvis has no parent, and gets zero."""
-    positions = rest_positions(stature)
+    positions = rest_positions()
     return positions - positions[np.maximum(PARENTS, 0)]
 
 
-def tip_offsets(stature: float = STATURE_M) -> dict[int, np.ndarray]:
+def tip_offsets() -> dict[int, np.ndarray]:
     """For each joint that has no child, where its bone ends in its own frame: the crown, fingertips and toes."""
     return {
-        number: np.multiply(_TIPS[kind], (-1 if name.startswith("left") else 1, 1, 1)) * (stature / STATURE_M)
+        number: np.multiply(_TIPS[kind], (-1 if name.startswith("left") else 1, 1, 1))
         for name, number in JOINT.items()
         if (kind := name.rpartition("_")[2]) in _TIPS
     }
 
 
-def joint_poses(position: np.ndarray, rotations: np.ndarray, stature: float = STATURE_M) -> np.ndarray:
+def joint_poses(position: np.ndarray, rotations: np.ndarray) -> np.ndarray:
     """Forward kinematics: each joint's pose in the world, (..., 18, 7).
 
     `position` (..., 3) is the pelvis's. `rotations` (..., 18, 4) are each relative to the parent, as in a `Keyframe`.
     """
     positions = np.array(position, float).reshape(-1, 3)
     turns = np.array(rotations, float).reshape(len(positions), len(JOINTS), 4)
-    return _chained(positions, turns, rest_offsets(stature), PARENTS).reshape(*np.shape(rotations)[:-1], 7)
+    return _chained(positions, turns, rest_offsets(), PARENTS).reshape(*np.shape(rotations)[:-1], 7)
 
 
 @kernel

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sim.cli.batch import expand
-from sim.errors import InputError
+from sim.errors import InputError, errors_about
 
 if TYPE_CHECKING:
     import numpy as np
@@ -52,7 +52,7 @@ def run(arguments: argparse.Namespace) -> int:
     if frame is not None and not 1 <= frame <= len(tapes):
         raise InputError(f"{takes[0].path}: there is no frame {frame}; give --frame from 1 to {len(tapes)}")
     animated = len(tapes) > 1 and suffix == ".glb" and frame is None
-    try:
+    with errors_about(takes[0].path, TapeError):
         limb = fit(method, tapes)
         if animated:
             from sim.export.limb_animation import animation
@@ -60,8 +60,6 @@ def run(arguments: argparse.Namespace) -> int:
             data = animation(limb, method, tapes, times)
         else:
             data = _encoded(*limb.pose(tapes[(frame or 1) - 1])[:2], suffix)
-    except TapeError as error:
-        raise InputError(f"{takes[0].path}: {error}") from None
     with whole_file(out, arguments.overwrite) as stream:
         stream.write(data)
     if animated:

@@ -41,6 +41,7 @@ def run(arguments: argparse.Namespace) -> int:
     from sim.inputs.glove import terminal
     from sim.inputs.glove.solver import Solving
     from sim.inputs.glove.source import connect, paired
+    from sim.inputs.source import listener
 
     say = functools.partial(print, flush=True)
     length = None if arguments.hand_length is None else hand_length(arguments.hand_length)
@@ -53,7 +54,7 @@ def run(arguments: argparse.Namespace) -> int:
         if length is None and not arguments.jig and not (profile and profile.bone_to_sensor):
             own_length = asked = asked or _asked_length(path)  # the other glove may have measurements of its own
         with contextlib.closing(connect([pairing], arguments.person, Solving(pace=arguments.pace))) as source:
-            glove, listen = source.gloves[0], terminal.listener(source)
+            glove, listen = source.gloves[0], listener(source)
             shape = terminal.answering(glove, listen).profile.shape
             if arguments.jig:
                 save_profile(terminal.jig(glove, arguments.jig, listen, say, arguments.pace), path)
@@ -68,7 +69,7 @@ def _calibrate_flex(arguments: argparse.Namespace, length: float | None) -> int:
     from sim.inputs.calibration.profile import DEFAULT_PERSON
     from sim.inputs.flex import setup, source, terminal
     from sim.inputs.flex.joint_angles import Poser
-    from sim.inputs.glove.terminal import listener
+    from sim.inputs.source import listener
 
     kind, _, text = arguments.input.partition(":")
     if kind.lower() not in source.KINDS or arguments.gloves or arguments.jig:

@@ -29,7 +29,7 @@ def run(arguments: argparse.Namespace) -> int:
     from sim.inputs.glove.doctor import examine
     from sim.inputs.glove.solver import Solving
     from sim.inputs.glove.source import connect, paired
-    from sim.inputs.glove.terminal import listener
+    from sim.inputs.source import listener
 
     healthy = True
     with contextlib.closing(connect(paired(arguments.gloves), arguments.person, Solving())) as source:

@@ -90,7 +90,7 @@ def _shown(heard: "Iterator[tuple[Side, Signal]]", prompt: str) -> "tuple[Side, 
 def _listening(given: str, seconds: float) -> "Iterator[Iterator[tuple[Side, Signal]]]":
     from sim.cli.session_options import open_inputs
     from sim.inputs.glove.palm_signals import PalmSignals
-    from sim.inputs.glove.terminal import listener
+    from sim.inputs.source import listener
 
     (source,) = open_inputs([given])
 

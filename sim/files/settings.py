@@ -1,6 +1,7 @@
 """Reading the TOML files that users write."""
 
 import difflib
+import io
 import re
 import tomllib
 from pathlib import Path
@@ -12,6 +13,7 @@ from msgspec import inspect
 from glove_pi import dotted_keys
 from sim.errors import InputError
 from sim.files.kinds import undecodable
+from sim.files.whole_file import read_whole
 
 MOST_BYTES = 2**20
 BACKSLASH_REMEDY = "write a path with / or put it in 'single quotes'"
@@ -34,16 +36,12 @@ Settings = TypeVar("Settings", bound=msgspec.Struct)
 
 def read_settings(path: Path, layout: type[Settings], version: int) -> Settings:
     """The file as a struct with a `version` field. Keys and choices may be in any letter case."""
+    data = read_whole(path, MOST_BYTES, "check that this is the right file")
     try:
-        with path.open(encoding="utf-8-sig") as file:
-            text = file.read(MOST_BYTES + 1)
-        if len(text) > MOST_BYTES:
-            raise InputError(f"{path}: over {MOST_BYTES // 2**20} MiB; check that this is the right file")
+        text = io.StringIO(data.decode("utf-8-sig"), newline=None).read()  # with any kind of line end
         if dotted_keys.has_too_long_a_key(text):
             raise InputError(f"{path}: {dotted_keys.REFUSAL}")
         table = tomllib.loads(text)
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}; check the path") from None
     except UnicodeDecodeError:
         raise undecodable(path, "a TOML file") from None
     except RecursionError:

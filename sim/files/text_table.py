@@ -10,6 +10,7 @@ from pathlib import Path
 
 from sim.errors import InputError
 from sim.files.kinds import undecodable
+from sim.files.whole_file import read_whole
 
 MOST_LINES = 2_000_000
 SEPARATORS = "\t;|,"  # in order of trust: a comma may also be a decimal mark
@@ -18,13 +19,7 @@ _DECIMAL_COMMAS_APART = re.compile(r"\d,\d+ +[-+]?\d+,\d")
 
 def read_rows(path: Path, most_bytes: int) -> list[list[str]]:
     """The cells of each line, stripped. An empty line is an empty row, so row n is line n + 1."""
-    try:
-        with path.open("rb") as file:
-            data = file.read(most_bytes + 1)
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}; check the path") from None
-    if len(data) > most_bytes:
-        raise InputError(f"{path}: over {most_bytes // 2**20} MiB; split it, or check that this is the right file")
+    data = read_whole(path, most_bytes, "split it, or check that this is the right file")
     if max(data.count(b"\n"), data.count(b"\r")) > MOST_LINES:
         raise InputError(f"{path}: over {MOST_LINES:,} lines; split it, or check that this is the right file")
     from charset_normalizer import from_bytes

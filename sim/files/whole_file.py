@@ -1,4 +1,4 @@
-"""Writing a file so that nobody ever finds half of it: under a hidden name first, which is then changed."""
+"""Whole files: reading one that is not too large, and writing one so that nobody ever finds half of it."""
 
 import os
 import shutil
@@ -11,6 +11,18 @@ from sim.errors import InputError
 
 LOCK_WAIT_S = 10
 OVERWRITE_REMEDY = "choose another name, or add --overwrite"
+
+
+def read_whole(path: Path, most_bytes: int, if_too_large: str, if_unreadable: str = "check the path") -> bytes:
+    """The last two are the remedies that its errors give."""
+    try:
+        with path.open("rb") as file:
+            data = file.read(most_bytes + 1)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}; {if_unreadable}") from None
+    if len(data) > most_bytes:
+        raise InputError(f"{path}: over {most_bytes // 2**20} MiB; {if_too_large}")
+    return data
 
 
 @contextmanager

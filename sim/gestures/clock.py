@@ -8,12 +8,11 @@ import numpy as np
 from sim.files.text_table import number
 from sim.gestures.signal import BREAK_S
 
-Array = np.ndarray
 USUAL_STEP_S = 0.02  # where a file has no times
 JUMP = 3  # usual steps; rows that are less out of order than this are sorted
 
 
-def seconds(cells: list[str], name: str, sensors: list[Array]) -> Array:
+def seconds(cells: list[str], name: str, sensors: list[np.ndarray]) -> np.ndarray:
     """Each row's time. `sensors` are the rows of each, the accelerometer's first, since they may take turns."""
     times = np.array([_time(cell) for cell in cells])
     known = np.flatnonzero(abs(times) < 1e20)
@@ -37,7 +36,7 @@ def _in_ms(name: str) -> bool:
     return bool(re.search(r"ms|milli", name.lower()))
 
 
-def _usual_step(times: Array, distinct: Array) -> float:
+def _usual_step(times: np.ndarray, distinct: np.ndarray) -> float:
     """Over several rows at once, since a radio link delivers them in bursts."""
     lag = min(12, len(times) // 2)
     steps = (times[lag:] - times[:-lag]) / lag
@@ -45,7 +44,7 @@ def _usual_step(times: Array, distinct: Array) -> float:
     return float(np.median(steps if rising else np.diff(distinct)))
 
 
-def _running_on(times: Array, step: float) -> Array:
+def _running_on(times: np.ndarray, step: float) -> np.ndarray:
     """A clock that wraps round runs on, and one that goes back to its first time does so after a break."""
     steps = np.diff(times)
     if not len(steps) or np.mean(steps < 0) >= 0.25:  # a spreadsheet has sorted the rows some other way

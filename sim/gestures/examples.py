@@ -5,7 +5,7 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from sim.errors import InputError
+from sim.errors import InputError, errors_about
 from sim.gestures.features import STILL, shape_of
 from sim.gestures.file_names import ends_in_number, folder_name, name_in_path, names_itself
 from sim.gestures.library import Example, checked_name
@@ -22,10 +22,8 @@ def examples_in(
 ) -> list[Example]:
     """`name` replaces the file's labels, and `default_name` stands in for them."""
     takes = read_signals(path, units=units, name=default_name)
-    try:
+    with errors_about(path):
         examples = [checked_example(Example(name or own, part)) for own, take in takes for part in repeats(take)]
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
     if (seconds := max(moving_seconds(signal) for _, signal in examples)) > LONGEST_MOVING_S:
         raise InputError(
             f"{path}: it moves for {seconds:.0f} s, which is too long for one gesture, and its takes cannot be told "

@@ -7,8 +7,7 @@ import numpy as np
 
 from sim.gestures.signal import GRAVITY, Signal
 
-Array = np.ndarray
-Amount = TypeVar("Amount", float, Array)
+Amount = TypeVar("Amount", float, np.ndarray)
 
 STEPS = 32
 FINE_STEPS = 128
@@ -32,8 +31,8 @@ STILL = 0.01  # the `size` of a hand at rest
 
 
 class Features(NamedTuple):
-    vectors: Array  # (STEPS, 3 or 5, 3), in the sensor's axes
-    up: Array  # of length 1 where gravity is plain to see, and 0 where the signal has none
+    vectors: np.ndarray  # (STEPS, 3 or 5, 3), in the sensor's axes
+    up: np.ndarray  # of length 1 where gravity is plain to see, and 0 where the signal has none
     size: float  # the RMS acceleration in g, or the RMS angle in radians if that is more
     seconds: float  # without its pauses
 
@@ -75,12 +74,12 @@ def shape_of(signal: Signal) -> Features:
     return Features(stacked.transpose(1, 0, 2), up, max(shaken / GRAVITY, turned), progress[-1] * step)
 
 
-def series_of(shape: Features) -> Array:
+def series_of(shape: Features) -> np.ndarray:
     """The vectors that are compared, scaled so that their squares sum to 1."""
     return (shape.vectors / (np.linalg.norm(shape.vectors) + 1e-30)).astype("f4")
 
 
-def _moving_part(signal: Signal) -> tuple[Array, Array]:
+def _moving_part(signal: Signal) -> tuple[np.ndarray, np.ndarray]:
     """Even steps, and the mean of each channel over each, without any long rest before or after."""
     times = np.r_[0, np.cumsum(np.minimum(np.diff(signal.times), LONGEST_STEP_S))]
     values = signal.acceleration if signal.spin is None else np.c_[signal.acceleration, signal.spin]
@@ -98,7 +97,7 @@ def _moving_part(signal: Signal) -> tuple[Array, Array]:
         start, end = narrower
 
 
-def _busyness(values: Array, blur: float) -> Array:
+def _busyness(values: np.ndarray, blur: float) -> np.ndarray:
     smooth = _blur(FINE_STEPS, blur) @ values
     change = np.gradient(smooth[:, :3], axis=0)
     busy = (change**2).sum(axis=1) / (_rms(change) ** 2 + 1e-30)
@@ -108,13 +107,15 @@ def _busyness(values: Array, blur: float) -> Array:
     return np.sqrt(busy / (busy.mean() + 1e-30))
 
 
-def _steadying(angles: Array) -> Array:
+def _steadying(angles: np.ndarray) -> np.ndarray:
     """The matrix that plays down an axis about which the hand turns little: that is mostly the wrist's wobble."""
     variances, axes = np.linalg.eigh(angles.T @ angles)
     return axes * _share(variances, WOBBLE * variances.sum() + 1e-30) @ axes.T
 
 
-def _means(places: Array, sums: Array, steps: int, start: float = 0.0, end: float | None = None) -> Array:
+def _means(
+    places: np.ndarray, sums: np.ndarray, steps: int, start: float = 0.0, end: float | None = None
+) -> np.ndarray:
     """The means over even steps of something whose running integral is known, so that nothing is aliased."""
     edges = np.linspace(start, places[-1] if end is None else end, steps + 1)
     after = np.searchsorted(places, edges).clip(1, len(places) - 1)
@@ -123,7 +124,7 @@ def _means(places: Array, sums: Array, steps: int, start: float = 0.0, end: floa
 
 
 @functools.cache
-def _blur(steps: int, width: float) -> Array:
+def _blur(steps: int, width: float) -> np.ndarray:
     """The matrix of a Gaussian filter that takes the ends to last for ever."""
     reach = np.arange(-steps, 2 * steps)
     weights = np.exp(-0.5 * ((np.arange(steps)[:, None] - reach) / (width * steps)) ** 2)
@@ -131,7 +132,7 @@ def _blur(steps: int, width: float) -> Array:
     return weights / weights.sum(axis=1, keepdims=True) @ np.eye(steps)[reach.clip(0, steps - 1)]
 
 
-def _rms(vectors: Array) -> float:
+def _rms(vectors: np.ndarray) -> float:
     return float(np.linalg.norm(vectors) / np.sqrt(len(vectors)))
 
 

@@ -11,10 +11,10 @@ from xml.etree import ElementTree
 
 import numpy as np
 
-from sim.errors import InputError
+from sim.errors import InputError, errors_about
 from sim.files.named_library import name_key
 from sim.files.settings import unknown
-from sim.files.whole_file import locked, whole_file
+from sim.files.whole_file import locked, read_whole, whole_file
 from sim.gestures.signal import Signal
 
 VERSION = 1
@@ -94,22 +94,17 @@ def load_library(path: Path | str) -> Library:
     from defusedxml import DefusedXmlException
     from defusedxml.ElementTree import DefusedXMLParser
 
-    try:
-        with Path(path).open("rb") as file:
-            data = file.read(MOST_BYTES + 1)
-        if len(data) > MOST_BYTES:
-            raise InputError(f"over {MOST_BYTES // 2**20} MiB; check that this is the right file")
-        parser = DefusedXMLParser(target=_Reader(), forbid_dtd=True)
-        parser.feed(data)
-        return parser.close()
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}; check the path, or make it with `gestures learn`") from None
-    except DefusedXmlException:
-        raise InputError(f"{path}: it has a DOCTYPE or entities, which a library never needs; take them out") from None
-    except (ElementTree.ParseError, LookupError, ValueError) as error:
-        raise InputError(f"{path}: not a gesture library in XML ({error}); mend it, or name another file") from None
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+    if_missing = "check the path, or make it with `gestures learn`"
+    data = read_whole(Path(path), MOST_BYTES, "check that this is the right file", if_missing)
+    with errors_about(path):
+        try:
+            parser = DefusedXMLParser(target=_Reader(), forbid_dtd=True)
+            parser.feed(data)
+            return parser.close()
+        except DefusedXmlException:
+            raise InputError("it has a DOCTYPE or entities, which a library never needs; take them out") from None
+        except (ElementTree.ParseError, LookupError, ValueError) as error:
+            raise InputError(f"not a gesture library in XML ({error}); mend it, or name another file") from None
 
 
 def save_library(library: Library, path: Path | str, overwrite: bool = True) -> None:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sim.gestures.features import Array, Features
+from sim.gestures.features import Features
 from sim.gestures.library import Example, Library
 from sim.gestures.pauses import PAUSE_SHARE, Pauses
 from sim.gestures.recogniser import Recogniser, Recognition
@@ -147,7 +147,7 @@ class Spotter:
         return begun.distance < SURELY_BEGUN and self._begun.rival(shape, answer.nearest) < SURELY_BEGUN
 
 
-def _set_off(rows: Array) -> float:
+def _set_off(rows: np.ndarray) -> float:
     """When the movement began in earnest, which is after any gentle settling of the hand."""
     times, busy = rows[:, 0], rows[:, 1]
     return float(max(times[0], times[np.argmax(busy >= PAUSE_SHARE * busy.max())] - LEAD_S))

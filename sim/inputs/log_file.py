@@ -6,7 +6,8 @@ from typing import Any
 
 import msgspec
 
-from sim.errors import InputError
+from sim.errors import InputError, errors_about
+from sim.files.whole_file import read_whole
 from sim.inputs.clip_file import MOST_BYTES
 from sim.inputs.device_log import DeviceLog
 
@@ -27,14 +28,9 @@ def read_log(path: str | Path, kind: type[DeviceLog] | None = None) -> DeviceLog
 
 
 def _parsed(path: Path) -> Any:
+    data = read_whole(path, MOST_BYTES, "split it into shorter logs", "give the path of a .json log")
     try:
-        with path.open("rb") as file:
-            data = file.read(MOST_BYTES + 1)
-        if len(data) > MOST_BYTES:
-            raise InputError(f"{path}: over {MOST_BYTES // 2**20} MiB; split it into shorter logs")
         return json.loads(_decompressed(path, data) if path.suffix.lower() == ".lz" and data else data)
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}; give the path of a .json log") from None
     except (ValueError, RecursionError) as error:
         cause = "the file is empty" if not data else f"not valid JSON ({error})"
         raise InputError(f"{path}: {cause}; save the log again, as .json or .json.lz") from None
@@ -43,7 +39,5 @@ def _parsed(path: Path) -> Any:
 def _decompressed(path: Path, data: bytes) -> str:
     from sim.files.lz_string import decompressed
 
-    try:
+    with errors_about(path, ValueError):
         return decompressed(data, MOST_BYTES)
-    except ValueError as error:
-        raise InputError(f"{path}: {error}") from None

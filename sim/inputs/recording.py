@@ -11,6 +11,7 @@ from sim.frame import TICK_HZ, Calibrate, Command, Frame, GloveSweep, HandSample
 from sim.inputs.calibration.profile import Profile, load_profile
 from sim.inputs.glove.solver import GloveSolver, Solving
 from sim.inputs.source import Source
+from sim.participant import handles
 from sim.record.reader import Recording
 
 
@@ -56,12 +57,20 @@ class RecordingSource(Source):
         kept = [s for s in self._samples if not (type(s) is HandSample and s.side in self._solvers)]
         return [*kept, *filter(None, (solver.update(time, kept) for solver in self._solvers.values()))]
 
-    def apply(self, command: Command) -> None:
-        """A guided calibration would replace the given profile, so only its flat hand is used."""
-        if isinstance(command, Restore) and command.state and command.state.room_to_world:
-            command = Recentre(command.state.room_to_world)
+    @handles(Recentre, Rezero)
+    def _tell_solvers(self, command: Command) -> None:
         for solver in self._solvers.values():
-            solver.apply(Rezero() if isinstance(command, Calibrate) else command)
+            solver.apply(command)
+
+    @handles(Restore)
+    def _restore(self, command: Restore) -> None:
+        if command.state and command.state.room_to_world:
+            self._tell_solvers(Recentre(command.state.room_to_world))
+
+    @handles(Calibrate)
+    def _only_zero(self, _: Calibrate) -> None:
+        """A guided calibration would replace the given profile, so only its flat hand is used."""
+        self._tell_solvers(Rezero())
 
     def settings(self) -> dict[str, Any]:
         recorded = [own.get("profiles", {}) for own in self._settings.values()]

@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 import msgspec
 import numpy as np
 
-from sim.errors import InputError
+from sim.errors import InputError, errors_about
 from sim.files.settings import read_settings, unknown
 from sim.files.whole_file import whole_file
 from sim.hand.shape import TYPICAL_LENGTH_M, Side
@@ -79,11 +79,9 @@ def load_animation(given: str | Path) -> Animation:
         if keys and entry.time - keys[-1].time < CLOSEST_KEYS_S / 2:
             raise InputError(f"{place}: another key is also at {entry.time:g} s; move or remove one")
         if entry.pose:
-            try:
+            with errors_about(place):
                 poses = library if entry.pose in library else hand_poses(own_poses_path("hand"))
                 posture = posture.with_pose(fitted(poses[entry.pose], hand))
-            except InputError as error:
-                raise InputError(f"{place}: {error}") from None
         angles = table_angles(entry.joints, JOINTS, place, base=posture.angles)
         position = posture.position if entry.position is None else np.array(entry.position)
         keys.append(

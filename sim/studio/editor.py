@@ -134,7 +134,9 @@ class Editor:
         if self.animation.key_at(time) is not None:
             return
         if not with_later:
-            moved = sorted((*keys[:number], keys[number]._replace(time=time), *keys[number + 1 :]), key=_time_of)
+            moved = sorted(
+                (*keys[:number], keys[number]._replace(time=time), *keys[number + 1 :]), key=lambda key: key.time
+            )
         else:
             shift = time - keys[number].time
             moved = [*keys[:number], *(key._replace(time=key.time + shift) for key in keys[number:])]
@@ -145,10 +147,6 @@ class Editor:
 
     def _on_frame(self, time: float) -> float:
         return min(round(max(time, 0.0) * self.animation.fps) / self.animation.fps, LONGEST_S)
-
-
-def _time_of(key: Key) -> float:
-    return key.time
 
 
 class KeyRecorder:

@@ -14,6 +14,7 @@ from sim.inputs.flex.source import KINDS as FLEX_KINDS
 from sim.inputs.flex.source import FlexGlove
 from sim.inputs.glove.glove import Glove
 from sim.inputs.source import Source
+from sim.participant import call, show_frame
 from sim.runtime import plugins
 from sim.study.protocol import Person
 from sim.world.scene import Scene
@@ -41,7 +42,7 @@ class StudyDevice(Source):
             options += f",person={self._person}"
         self._source = source = plugins.find("inputs", name)(options)
         if self._scene:
-            getattr(source, "enter_scene", lambda _: None)(self._scene)
+            call(source, "enter_scene", self._scene)
         if self._frame:
             if room_to_world := self._frame.state.room_to_world:
                 source.apply(Recentre(room_to_world))
@@ -90,17 +91,13 @@ class StudyDevice(Source):
 
     def take(self, frame: Frame) -> None:
         self._frame = frame
-        for name in ("watch", "take"):  # as a session does
-            if read := getattr(self._source, name, None):
-                read(frame)
+        show_frame(self._source, frame)
 
     def apply(self, command: Command) -> None:
-        if self._source:
-            self._source.apply(command)
+        call(self._source, "apply", command)
 
     def feel(self, pulses: Sequence[Pulse]) -> None:
-        if self._source:
-            self._source.feel(pulses)
+        call(self._source, "feel", pulses)
 
     def settings(self) -> dict[str, Any]:
         return self._source.settings() if self._source else {}
@@ -109,8 +106,7 @@ class StudyDevice(Source):
         source, self._source = self._source, None
         self._last_statuses += [Status(name, "put aside") for name in sorted(self._reporting)]
         self._reporting.clear()
-        if source:
-            source.close()
+        call(source, "close")
 
     @property
     def _imu_gloves(self) -> list[Glove]:

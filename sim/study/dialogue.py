@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from sim.frame import Choose, Command, Frame, Sample, Status
 from sim.inputs.source import Source
-from sim.participant import StatusFilter
+from sim.participant import StatusFilter, handles
 
 NAME = "study"
 REDO = "Redo trial"
@@ -30,14 +30,20 @@ class Dialogue(Source):
         self.may_redo = False
         self._status, self._told = Status(NAME), StatusFilter(Status(NAME))
         self._commands: list[Command] = []
+        self._chosen: list[Choose] = []  # in this tick
         self._printer = ThreadPoolExecutor(1)  # a paused terminal would block the tick
 
     def poll(self, time: float) -> Sequence[Sample]:
         return self._told.changes(self._status._replace(with_reason=(REDO,) * self.may_redo))
 
     def commands(self) -> Sequence[Command]:
-        commands, self._commands = self._commands, []
+        commands, self._commands, self._chosen = self._commands, [], []
         return commands
+
+    @handles(Choose)
+    def _hear(self, command: Choose) -> None:
+        if command.source == NAME:
+            self._chosen.append(command)
 
     def send(self, *commands: Command) -> None:
         self._commands += commands
@@ -55,12 +61,11 @@ class Dialogue(Source):
     def tick(self) -> Script[str]:
         """Let one tick pass. Returns what was chosen in it, if anything."""
         yield
-        for command in self.frame.commands:
-            if isinstance(command, Choose) and command.source == NAME:
-                if command.choice == REDO and self.may_redo and command.reason.strip():
-                    raise RedoAsked(command.reason.strip())
-                if command.choice in self._status.choices:
-                    return command.choice
+        for command in self._chosen:
+            if command.choice == REDO and self.may_redo and command.reason.strip():
+                raise RedoAsked(command.reason.strip())
+            if command.choice in self._status.choices:
+                return command.choice
         return ""
 
     def wait(self, seconds: float = math.inf, until: Callable[[], object] = bool) -> Script[None]:

@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from sim.errors import InputError
+from sim.errors import InputError, errors_about
 from sim.files.settings import unknown
 from sim.frame import Frame, Restore, StartRecording, Status, UseGraspRule, UseHaptics
 from sim.grasp.rule import DEFAULT_RULE
@@ -46,11 +46,8 @@ def run_participant(
         setup = Setup(scenes[0], DEFAULT_RULE, blinded=True)
         pages = [stack.enter_context(closing(BrowserLink(setup, serving, censor=blinded)))] if serving else []
         for condition in protocol.conditions:  # now, and not when half of the participant's time is spent
-            try:
-                with closing(session.device):
-                    session.device.open(condition.input)
-            except InputError as error:
-                raise InputError(f"{path}: condition {condition.name!r}: {error}") from None
+            with errors_about(f"{path}: condition {condition.name!r}"), closing(session.device):
+                session.device.open(condition.input)
             warm_up(everything, condition.grasp)
         foxglove.warm_up(everything)  # into the cache, or each recorder would compile while trials went by
         journal.begin(design)

@@ -10,15 +10,15 @@ from typing import NamedTuple
 
 from sim.errors import InputError
 from sim.frame import TICK_HZ, Frame
+from sim.record.reader import Recording
 from sim.runtime.workers import in_workers
 from sim.study.cases import Case, SimulatedCondition
 from sim.study.journal import Journal, Result
+from sim.study.simulated import frames
 from sim.world.scene import Scene
 
 SIZE = (480, 330)
 MOST = 6
-
-Moment = Callable[[], tuple[Scene, Frame]]
 
 
 class Picture(NamedTuple):
@@ -47,44 +47,34 @@ def of_simulated(
 ) -> list[Picture]:
     """Each is played again, which gives the same frames."""
     by_trial = {case.trial(name): (case, condition) for case in cases for name, condition in conditions.items()}
-    failures = [(each, *by_trial[each.result.trial]) for each in typical_failures(journal)]
-    with in_workers(_draw_replay, failures) as pictures:
+    failures = [(each, _replayed, *by_trial[each.result.trial]) for each in typical_failures(journal)]
+    with in_workers(_drawn, failures) as pictures:
         return list(pictures)
 
 
 def of_recordings(journal: Journal) -> list[Picture]:
-    return [_draw_recording(each, journal.folder / each.result.recording) for each in typical_failures(journal)]
+    return [_drawn(each, _recorded, journal.folder / each.result.recording) for each in typical_failures(journal)]
 
 
-def _draw_replay(picture: Picture, case: Case, condition: SimulatedCondition) -> Picture:
-    from sim.study.simulated import frames
-
-    def moment() -> tuple[Scene, Frame]:
-        brief = case.brief()
-        *_, frame = islice(frames(brief, condition), round(picture.result.telling_moment * TICK_HZ) + 1)
-        return brief.scene, frame
-
-    return _drawn(picture, moment)
+def _replayed(seconds: float, case: Case, condition: SimulatedCondition) -> tuple[Scene, Frame]:
+    brief = case.brief()
+    *_, frame = islice(frames(brief, condition), round(seconds * TICK_HZ) + 1)
+    return brief.scene, frame
 
 
-def _draw_recording(picture: Picture, path: Path) -> Picture:
-    from sim.record.reader import Recording
-
-    def moment() -> tuple[Scene, Frame]:
-        recording = Recording(path)
-        return recording.scene, recording.frame_at(min(picture.result.telling_moment, recording.duration))
-
-    return _drawn(picture, moment)
+def _recorded(seconds: float, path: Path) -> tuple[Scene, Frame]:
+    recording = Recording(path)
+    return recording.scene, recording.frame_at(min(seconds, recording.duration))
 
 
-def _drawn(picture: Picture, moment: Moment) -> Picture:
+def _drawn(picture: Picture, moment: Callable[..., tuple[Scene, Frame]], *source: object) -> Picture:
     from PIL import Image
 
     from sim.view.auto_camera import frame_action
     from sim.view.image import Photographer
 
     try:
-        scene, frame = moment()
+        scene, frame = moment(picture.result.telling_moment, *source)
         with Photographer(scene, SIZE, quick=True) as photographer:
             pixels = photographer.picture(frame, frame_action([frame], SIZE[0] / SIZE[1]))
     except InputError as error:

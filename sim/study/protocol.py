@@ -8,7 +8,7 @@ from typing import Annotated, NamedTuple
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from sim.errors import InputError
+from sim.errors import InputError, errors_about
 from sim.files.settings import read_settings, unknown
 from sim.hand.shape import Side
 from sim.runtime import plugins
@@ -89,10 +89,8 @@ def load_protocol(path: Path) -> tuple[Protocol, Setups]:
         raise InputError(
             f"{path}: it is a scene, not a protocol; copy docs/example-protocol.toml, and give this file as its `scene`"
         ) from None
-    try:
+    with errors_about(path):
         return protocol, _checked_setups(protocol, path.parent)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
 
 
 def balanced_order(count: int, row: int) -> list[int]:

@@ -17,6 +17,7 @@ from sim.inputs.clip_file import Clip
 from sim.inputs.reaches.holds import found_fits, miss
 from sim.inputs.reaches.motion import CLOSING_S
 from sim.inputs.source import Source
+from sim.participant import call, show_frame
 from sim.rig.vectors import vec
 from sim.study.motions import (
     ACROSS_M,
@@ -209,11 +210,11 @@ class SimulatedPerson(Source):
     def take(self, frame: Frame) -> None:
         self._frames.append(frame)
         for _, source in self._sources.values():
-            _show(source, frame)
+            show_frame(source, frame)
 
     def close(self) -> None:
         for _, source in self._sources.values():
-            _call(source, "close")
+            call(source, "close")
 
     def _with_trigger(self, sample: Sample) -> Sample:
         if type(sample) is not HandSample:
@@ -235,24 +236,13 @@ class SimulatedPerson(Source):
 
     def _open(self, clip: Clip) -> None:
         if clip.side in self._sources:
-            _call(self._sources.pop(clip.side)[1], "close")
+            call(self._sources.pop(clip.side)[1], "close")
         self._sources[clip.side] = clip, (source := self._via(clip))
-        _call(source, "enter_scene", clip.scene)
+        call(source, "enter_scene", clip.scene)
         for frame in self._frames:
             source.poll(frame.time)
-            _show(source, frame)
+            show_frame(source, frame)
 
 
 def _rigid(pose: np.ndarray) -> RigidTransform:
     return RigidTransform.from_components(pose[:3], Rotation.from_quat(pose[3:]))
-
-
-def _show(source: Source, frame: Frame) -> None:
-    _call(source, "watch", frame)
-    _call(source, "take", frame)
-
-
-def _call(source: Source, method: str, *arguments: object) -> None:
-    """As in a session, a source needs only some of the methods."""
-    if call := getattr(source, method, None):
-        call(*arguments)

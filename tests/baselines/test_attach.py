@@ -9,11 +9,10 @@ from scipy.spatial.transform import Rotation
 from sim.frame import TICK_HZ, Buttons, HandSample, StartRecording
 from sim.hand.shape import REGIONS
 from sim.inputs.controller.controllers import Controllers
-from sim.inputs.controller.emulated import EmulatedController, EmulatedControllers
 from sim.inputs.controller.source import open_controllers
 from sim.inputs.device_log import log_scene
 from sim.inputs.steamvr.connection import open_steamvr
-from sim.inputs.steamvr.emulator import EmulatedDevice
+from sim.inputs.steamvr.emulator import EmulatedController, EmulatedDevice, EmulatedSteamVr
 from sim.record.reader import Recording
 from sim.session.replay_clip import play as play_source
 from sim.session.replay_recording import replay_recording
@@ -34,7 +33,7 @@ def controller(at, trigger, side="right"):
 
 def drive(objects, seconds, devices, quit_at=None, dashboard=lambda time: False):
     now = 0.0
-    emulated, frames = EmulatedControllers(devices, lambda: now), []
+    emulated, frames = EmulatedSteamVr(devices, lambda: now), []
     with Session(
         Scene(objects=tuple(objects)), [Controllers(open_steamvr(openvr=emulated))], grasp="attach"
     ) as session:

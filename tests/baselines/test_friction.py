@@ -1,9 +1,11 @@
 import numpy as np
 import pytest
 import trimesh
+from mcap.reader import make_reader
 from msgspec.structs import replace
 
 from sim.frame import TICK_HZ, MoveObject, Reset, StartRecording, UseGraspRule
+from sim.record.layout import SHAPES
 from sim.record.reader import Recording
 from sim.session.replay_clip import play as play_source
 from sim.session.replay_recording import replay_recording
@@ -63,11 +65,14 @@ def test_a_hand_that_is_lost_drops_what_it_held_and_comes_back_elsewhere(tmp_pat
 
 
 def test_the_motor_hand_is_gone_after_a_reset(tmp_path):
-    hand = Puppet(lifting)
+    def constraints():
+        return sum(pybullet.getNumConstraints(client) for client in range(64) if pybullet.isConnected(client))
+
+    hand, before = Puppet(lifting), constraints()
     with Session(Scene(objects=(box(tmp_path, CUBE),)), [hand], grasp="friction") as session:
-        assert run(session, 1.3)[-1].holds
+        assert run(session, 1.3)[-1].holds and constraints() > before
         frames = run(session, 0.15, Reset())
-        assert pybullet.getNumConstraints(session.world._bullet.client) == 0
+        assert constraints() == before
     assert [event.kind for event in events(frames, "grasp", "release")] == ["release"]
     assert track(frames)[-1, 2] < 0.2
 
@@ -101,7 +106,8 @@ def test_a_recording_keeps_the_parts_and_replays_exactly(tmp_path):
     scene, file = Scene(objects=(box(tmp_path, CUBE),)), tmp_path / "lift.mcap"
     play_source(scene, [Puppet(lifting)], np.array([2.0]), "friction", record=StartRecording(str(file)))
     recording = Recording(file)
-    assert [item.collision for item, _ in recording._parts] == ["hull", "parts"]
+    with file.open("rb") as stream:
+        assert sum(each.name.startswith(SHAPES) for each in make_reader(stream).iter_attachments()) == 2  # hull, parts
     again = replay_recording(recording)
     assert again.differs_from is None
     assert again.poses[:, 0, 2].max() > 0.2

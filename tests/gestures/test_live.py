@@ -184,7 +184,7 @@ def test_the_command_line_learns_a_gesture_from_the_glove_and_then_knows_it(tmp_
     def unhurried(source):
         return lambda seconds: (source.poll(tick / TICK_HZ) for tick in range(round(min(seconds, 99) * TICK_HZ)))
 
-    monkeypatch.setattr("sim.inputs.glove.terminal.listener", unhurried)
+    monkeypatch.setattr("sim.inputs.source.listener", unhurried)
     library = ["--library", str(tmp_path / "mine.xml")]
     assert (
         main(["gestures", "learn", "--input", "glove:perform=circle", "--name", "Stir", "--times", "2", *library]) == 0

@@ -18,7 +18,7 @@ from sim.inputs.calibration.profile import Profile, profile_path, save_profile
 from sim.inputs.glove import source as glove_source
 from sim.inputs.glove import terminal
 from sim.inputs.glove.source import open_gloves
-from sim.inputs.glove.terminal import listener
+from sim.inputs.source import listener
 from sim.inputs.steamvr.connection import open_steamvr
 from sim.inputs.steamvr.emulator import EmulatedSteamVr
 from sim.rig.rotations import IDENTITY

@@ -2,6 +2,8 @@
 
 import subprocess
 import sys
+from contextlib import closing
+from unittest.mock import Mock
 
 import pytest
 import serial
@@ -11,6 +13,7 @@ from sim.errors import InputError
 from sim.inputs.flex.dialects import Atmega
 from sim.inputs.flex.link import SerialLink
 from tests.install.building import ROOT
+from tests.window.desktop import wait_for
 
 # Libraries still get these modules, since on Linux they are right to use them.
 IMPORT_WITHOUT_UNIX = """
@@ -49,9 +52,9 @@ def test_a_drive_letter_stays_in_an_input_s_path(given):
     assert r"C:\absent\take" in str(refusal.value).replace("/", "\\")
 
 
-def test_a_com_port_that_another_program_holds_is_called_busy():
-    link = SerialLink("COM3", dialect=Atmega)
+def test_a_com_port_that_another_program_holds_is_called_busy(monkeypatch):
     denied = "PermissionError(13, 'Access is denied.', None, 5)"  # as pyserial's serialwin32.py words it
-    link._failed(serial.SerialException(f"could not open port 'COM3': {denied}"))
-    link.close()
-    assert "another program has it open" in link.problem()
+    refusal = serial.SerialException(f"could not open port 'COM3': {denied}")
+    monkeypatch.setattr(serial, "Serial", Mock(side_effect=refusal))
+    with closing(SerialLink("COM3", dialect=Atmega)) as link:
+        wait_for(lambda: "another program has it open" in link.problem(), meanwhile=lambda: link.poll(0.0))

@@ -22,14 +22,13 @@ from glove_pi.emulator.simulation import SimulatedGlove
 from glove_pi.protocol import FINGERS
 from sim.frame import Calibrate
 from sim.hand.kinematics import pose_hand
-from sim.inputs.controller.emulated import EmulatedControllers
 from sim.inputs.flex.source import FlexGlove
 from sim.inputs.glove.glove import Glove
 from sim.inputs.glove.performance import follow_guide, lie_flat
 from sim.inputs.glove.scripted_wearer import ScriptedWearer
 from sim.inputs.glove.via import SERIAL
 from sim.inputs.steamvr.connection import open_steamvr
-from sim.inputs.steamvr.emulator import EmulatedDevice
+from sim.inputs.steamvr.emulator import EmulatedDevice, EmulatedSteamVr
 from sim.view.window.shell import Window
 from tests.flex.rigs import CURLED, FLAT, ThesisGlove
 from tests.glove.wearing import performance
@@ -71,7 +70,7 @@ def at_the_desk(words):
             stack.enter_context(patch(name, value))
 
         put("sim.session.live.clock.time", SimpleNamespace(perf_counter=clock.now, sleep=person.wait_for_tick))
-        put("sim.inputs.glove.terminal.time", clock)
+        put("sim.inputs.source.time", clock)
         put("sim.cli.live_gestures.time", clock)
         put("sim.inputs.leap.PORT", stack.enter_context(_silent_port()))
         _close_windows(put)
@@ -98,7 +97,7 @@ def _close_windows(put):
 def _wear_glove(put, clock, gesturing):
     """A paired glove and its tracker. The hand lies flat or waves, and follows the prompts."""
     hand, apply = ScriptedWearer("wave") if gesturing else Wearer(lie_flat(HAND)), Glove.apply
-    steamvr = EmulatedControllers({3: EmulatedDevice(SERIAL, hand.tracker)}, clock.now)
+    steamvr = EmulatedSteamVr({3: EmulatedDevice(SERIAL, hand.tracker)}, clock.now)
 
     def obey(glove, command):
         apply(glove, command)

@@ -8,13 +8,13 @@ from sim.frame import Calibrate, Choose, StartRecording
 from sim.hand.shape import HandShape
 from sim.inputs.calibration.profile import Profile
 from sim.inputs.controller.controllers import Controllers
-from sim.inputs.controller.emulated import EmulatedController, EmulatedControllers
 from sim.inputs.controller.hand import PALM_TO_CONTROLLER
 from sim.inputs.glove.performance import follow_guide, lie_flat, play_clip
 from sim.inputs.glove.sensor_model import Sensors
 from sim.inputs.glove.via import BRISK, SimulatedSource
 from sim.inputs.reaches import Reach, plan
 from sim.inputs.steamvr.connection import open_steamvr
+from sim.inputs.steamvr.emulator import EmulatedController, EmulatedSteamVr
 from sim.rig.poses import compose, invert, pose
 from sim.study.dialogue import NAME, REDO
 from sim.study.live import blinded
@@ -63,7 +63,7 @@ class HeldController(Controllers):
     def __init__(self, laboratory):
         self._laboratory, self._began = laboratory, np.inf
         device = EmulatedController("LHR-C", self._pose, trigger=self._trigger)
-        self._runtime = EmulatedControllers({1: device}, lambda: laboratory.time)
+        self._runtime = EmulatedSteamVr({1: device}, lambda: laboratory.time)
         super().__init__(open_steamvr(openvr=self._runtime))
 
     def poll(self, time):

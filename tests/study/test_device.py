@@ -6,7 +6,8 @@ from contextlib import closing
 import pytest
 
 from sim.frame import Choose, Frame
-from sim.inputs.flex.calibration import load_flex_profile
+from sim.inputs.calibration.profile import load_stored
+from sim.inputs.flex.calibration import VERSION, FlexProfile
 from sim.study.device import StudyDevice
 from sim.study.dialogue import NAME
 from sim.study.journal import Journal
@@ -49,7 +50,10 @@ def test_each_participant_calibrates_a_flex_glove_into_a_profile_of_their_own(tm
         session = ParticipantSession(*load_protocol(path), number, Journal(tmp_path / "out"))
         with closing(session.device), closing(session.dialogue):
             calibrate(session, thesis_glove, [value + 100 * number for value in CURLED])
-    first, second = sorted(map(load_flex_profile, profiles.glob("*/*.json")), key=lambda own: own.sensors[0].curled)
+    first, second = sorted(
+        (load_stored(path, FlexProfile, VERSION) for path in profiles.glob("*/*.json")),
+        key=lambda own: own.sensors[0].curled,
+    )
     assert second.sensors[0].curled > 1.15 * first.sensors[0].curled
     assert second.shape.lengths == pytest.approx(first.shape.lengths * 20 / 16)
     assert not (profiles / "default").exists()

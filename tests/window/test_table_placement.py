@@ -15,12 +15,12 @@ from sim.hand.capsules import capsules
 from sim.hand.kinematics import pose_hand
 from sim.hand.shape import HandShape
 from sim.inputs.controller.controllers import Controllers
-from sim.inputs.controller.emulated import EmulatedController, EmulatedControllers
 from sim.inputs.glove.performance import lie_flat
 from sim.inputs.glove.via import calibrated
 from sim.inputs.source import Source
 from sim.inputs.steamvr import emulator
 from sim.inputs.steamvr.connection import open_steamvr
+from sim.inputs.steamvr.emulator import EmulatedController, EmulatedSteamVr
 from sim.inputs.steamvr.table_place import TableGuide, load_place, place_path, save_place
 from sim.record.writer import RecordingWriter
 from sim.session.live import run_live
@@ -116,7 +116,7 @@ def test_a_far_glove_is_told_places_the_table_and_finds_it_there_next_time(sit, 
 
 def test_a_controller_places_the_table_only_while_its_trigger_is_pulled(sit):
     controller = EmulatedController("C", lambda time: np.array([0.3, 0.2, 0.1, 0.5**0.5, 0, 0, 0.5**0.5]))
-    desk = sit(Controllers(open_steamvr(openvr=EmulatedControllers({1: controller}, lambda: 0.0))))
+    desk = sit(Controllers(open_steamvr(openvr=EmulatedSteamVr({1: controller}, lambda: 0.0))))
     desk.run(0.1)
     desk.press("Place table")
     assert "trigger" in desk.run(2.0).statuses[table_placement.NAME].prompt and load_place() is None
@@ -146,14 +146,14 @@ def test_a_hand_with_no_tracker_places_nothing_and_is_told_so(sit):
 
 def test_an_input_that_steamvr_does_not_track_is_left_where_it_is(sit):
     save_place(Recentre((1.0, 2.0, 3.0, 0.0, 0.0, 0.0, 1.0)))
-    frame = sit(Controllers(open_steamvr(openvr=EmulatedControllers({}, lambda: 0.0)))).run(1 / TICK_HZ)
+    frame = sit(Controllers(open_steamvr(openvr=EmulatedSteamVr({}, lambda: 0.0)))).run(1 / TICK_HZ)
     assert not frame.commands and "table" not in frame.statuses
 
 
 @pytest.mark.parametrize("text", ["", "version = 2", "room_origin = [nan, 0, 0]\nroom_turn_degrees = 0", "\0\0"])
 def test_a_file_that_cannot_be_read_is_named_and_kept(sit, text):
     place_path().write_text(text)
-    runtime = EmulatedControllers({}, lambda: 0.0)
+    runtime = EmulatedSteamVr({}, lambda: 0.0)
     assert "table.toml" in sit(Controllers(open_steamvr(openvr=runtime)), runtime).run(0.1).statuses["table"].faults[0]
     with pytest.raises(InputError, match="delete the file"):
         save_place(Recentre((0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0)))
@@ -176,6 +176,6 @@ def test_a_glove_whose_tracker_is_reclassed_stays_where_it_was(sit):
 
 def test_a_live_session_begins_at_the_kept_place(monkeypatch):
     save_place(Recentre((1.0, 2.0, 3.0, 0.0, 0.0, 0.0, 1.0)))
-    monkeypatch.setitem(sys.modules, "openvr", EmulatedControllers({}, lambda: 0.0))
+    monkeypatch.setitem(sys.modules, "openvr", EmulatedSteamVr({}, lambda: 0.0))
     first = run_live(Scene(), [Controllers(open_steamvr())], until=lambda frame: True)
     assert load_place() in first.commands and first.statuses["table"].health == "placed"

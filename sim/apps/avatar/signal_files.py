@@ -3,7 +3,7 @@
 from statistics import mean
 
 from sim.avatar.motions import Motion, MotionLibrary
-from sim.errors import InputError
+from sim.errors import InputError, errors_about
 from sim.gestures.library import Library
 from sim.gestures.recogniser import Recogniser
 from sim.gestures.signal import Signal
@@ -14,12 +14,10 @@ from sim.gestures.table import read_signals
 def motions_in(path: str, library: Library, motions: MotionLibrary) -> list[Motion]:
     recogniser = Recogniser(library)
     names = [name for example in read_signals(path) for name in _gestures(example.signal, recogniser)]
-    try:
+    with errors_about(path):
         if not names:
             raise InputError("no gesture in it was recognised; give the --library that it was taught to")
         return [motions.for_gesture(name) for name in names]
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
 
 
 def _gestures(signal: Signal, recogniser: Recogniser) -> list[str]:

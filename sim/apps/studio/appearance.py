@@ -1,6 +1,7 @@
 """The hand's shape, and how it is drawn and seen."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -37,11 +38,7 @@ class AppearancePanel:
         if section("Hand"):
             _draw_hand(editor)
         if section("Style"):
-            for style in STYLES:
-                if imgui.radio_button(style, style == self._views.style):
-                    self._views.style = style
-                imgui.same_line()
-            imgui.new_line()
+            self._views.style = _radio_row({style: style for style in STYLES}, self._views.style)
         if section("Background"):
             self._draw_background()
         if section("Movable camera"):
@@ -54,11 +51,7 @@ class AppearancePanel:
 
     def _draw_background(self) -> None:
         views = self._views
-        for name, colour in BACKGROUNDS.items():
-            if imgui.radio_button(name, colour == views.background):
-                views.background = colour
-            imgui.same_line()
-        imgui.new_line()
+        views.background = _radio_row(BACKGROUNDS, views.background)
         shown = (0.0, 0.0, 0.0) if isinstance(views.background, Path) else views.background
         changed, (red, green, blue) = imgui.color_edit3("colour", list(shown))
         if changed:
@@ -80,13 +73,19 @@ class AppearancePanel:
             self._views.fit(editor.animation)
 
 
-def _draw_hand(editor: Editor) -> None:
-    hand = was = editor.animation.hand
-    for side in SIDES:
-        if imgui.radio_button(side, side == hand.side):
-            hand = replace(hand, side=side)
+def _radio_row(choices: Mapping[str, Any], chosen: Any) -> Any:
+    """Returns the choice that was clicked, or else the one that was chosen before."""
+    for label, choice in choices.items():
+        if imgui.radio_button(label, choice == chosen):
+            chosen = choice
         imgui.same_line()
     imgui.new_line()
+    return chosen
+
+
+def _draw_hand(editor: Editor) -> None:
+    was = editor.animation.hand
+    hand = replace(was, side=_radio_row({side: side for side in SIDES}, was.side))
     for name, (length, thickness) in BUILDS.items():
         if button(name):
             hand = replace(hand, length=length, thickness=thickness)

@@ -4,7 +4,6 @@ Two bones alone would pinch the joint to half its width at 120°, so a few helpe
 """
 
 import numpy as np
-from numpy import ndarray as Array
 
 from sim.avatar.limbs.axis import LimbAxis
 from sim.avatar.limbs.limb import Limb
@@ -33,7 +32,7 @@ class Bones(Limb):
         unused = np.empty((0, 3))
         self._skin = Skin(rest, unused, unused, tube_faces(len(along), COLUMNS), *strongest(weights), rest_to_bone)
 
-    def _mesh(self, tape: Tape, axis: LimbAxis) -> tuple[Array, Array]:
+    def _mesh(self, tape: Tape, axis: LimbAxis) -> tuple[np.ndarray, np.ndarray]:
         centres, frames = axis.sections(self._stations)
         placements = np.column_stack([centres, [from_axes(*frame) for frame in frames.tolist()], np.ones((BONES, 3))])
         grid = skinned_vertices(self._skin, placements).reshape(-1, COLUMNS, 3)

@@ -7,7 +7,6 @@
 """
 
 import numpy as np
-from numpy import ndarray as Array
 from scipy.spatial import Delaunay
 
 from sim.avatar.limbs.axis import LimbAxis
@@ -39,7 +38,7 @@ class Crust(Limb):
         self._chord_allowance = 1 + (np.pi / count) ** 2 / 3  # a polygon's sides lie inside its corners
         self._jitter = np.random.default_rng(0).uniform(-JITTER_M, JITTER_M, (2 * SAMPLES, 3))
 
-    def _rings(self, axis: LimbAxis) -> Array:
+    def _rings(self, axis: LimbAxis) -> np.ndarray:
         """Evenly spaced on the outside of the bend, where the skin is longest."""
         first, last = self.shape.span
         rounding = min(float(axis.rounding), -0.9 * first, 0.9 * last)
@@ -50,7 +49,7 @@ class Crust(Limb):
         )
         return np.interp(rings(skin[0], skin[-1], (skin[-1] - skin[0]) / self._ring_count, 0.0), skin, bone)
 
-    def _mesh(self, tape: Tape, axis: LimbAxis) -> tuple[Array, Array]:
+    def _mesh(self, tape: Tape, axis: LimbAxis) -> tuple[np.ndarray, np.ndarray]:
         along = self._rings(axis)
         joint_ring = int(np.abs(along).argmin())
         beneath = tape.positions - self.shape.depths * tape.axes[:, 1]
@@ -68,7 +67,7 @@ class Crust(Limb):
         return tube, tube_faces(*radii.shape)
 
 
-def _spaced(grid: Array, joint_ring: int) -> tuple[Array, Array]:
+def _spaced(grid: np.ndarray, joint_ring: int) -> tuple[np.ndarray, np.ndarray]:
     """Which points to keep, where the inside of a bend crowds them, and their normals."""
     steps = lengths(np.diff(grid, axis=0))
     runs = np.cumsum(np.vstack([np.zeros(grid.shape[1]), steps]), axis=0)
@@ -83,7 +82,7 @@ def _spaced(grid: Array, joint_ring: int) -> tuple[Array, Array]:
     return kept, units(crosses(grid[:, (column + 1) % len(column)] - grid[:, column - 1], lengthwise))
 
 
-def crust(samples: Array, normals: Array, radii: Array) -> tuple[Array, Array] | None:
+def crust(samples: np.ndarray, normals: np.ndarray, radii: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
     """The vertices and faces through samples of a solid with about these radii; None unless they close like a ball."""
     inner, outer = poles(samples, normals, radii)
     points = np.vstack([samples, inner, outer])
@@ -104,7 +103,7 @@ def crust(samples: Array, normals: Array, radii: Array) -> tuple[Array, Array] |
     return samples[used], faces
 
 
-def poles(samples: Array, normals: Array, radii: Array) -> tuple[Array, Array]:
+def poles(samples: np.ndarray, normals: np.ndarray, radii: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The centre of the largest empty ball that touches each sample, inside and outside, with near twins left out.
 
     The ball that touches p along n and passes through q has the radius |q − p|² / 2 n · (q − p).
@@ -124,7 +123,7 @@ def poles(samples: Array, normals: Array, radii: Array) -> tuple[Array, Array]:
     return found[0], found[1]
 
 
-def ball_surface(mesh: Delaunay, core: Array, likely: Array, allowed: Array) -> Array | None:
+def ball_surface(mesh: Delaunay, core: np.ndarray, likely: np.ndarray, allowed: np.ndarray) -> np.ndarray | None:
     """The outward faces of the `core` and the `likely` tetrahedra that adjoin it; None unless it is shaped like a ball.
 
     Where the surface touches itself, the `allowed` tetrahedra there are filled in.

@@ -5,7 +5,6 @@ however the control points move. Each control point is a fixed weighted sum of p
 """
 
 import numpy as np
-from numpy import ndarray as Array
 
 from sim.avatar.limbs.axis import LimbAxis
 from sim.avatar.limbs.limb import Limb
@@ -22,7 +21,7 @@ SLACK_M = 0.015  # the ties smooth over detail finer than this
 SPLINE_TO_BEZIER = np.array([[1, 4, 1, 0], [0, 4, 2, 0], [0, 2, 4, 0], [0, 1, 4, 1]]) / 6
 
 
-def patch_basis(patches: int, closed: bool) -> Array:
+def patch_basis(patches: int, closed: bool) -> np.ndarray:
     """From a line of control points to the mesh's points on it, by each patch's Bernstein polynomials."""
     places = np.arange(patches * STEPS + (not closed)) / STEPS
     patch = np.minimum(places.astype(int), patches - 1)[:, None]
@@ -45,14 +44,14 @@ class Exoskeleton(Limb):
         self._ties = _ties(shape, controls.reshape(-1, 3), np.repeat(np.r_[knots[0], knots, knots[-1]], PATCHES_ROUND))
         self._faces = tube_faces(len(along), len(angles))
 
-    def _mesh(self, tape: Tape, axis: LimbAxis) -> tuple[Array, Array]:
+    def _mesh(self, tape: Tape, axis: LimbAxis) -> tuple[np.ndarray, np.ndarray]:
         controls = self._ties @ _struts(self.shape, tape)
         lines = self._roundwise @ controls.reshape(-1, PATCHES_ROUND, 3)
         grid = (self._lengthwise @ lines.reshape(len(lines), -1)).reshape(len(self._lengthwise), -1, 3)
         return capped(creased(grid, self._joint_ring, axis), axis), self._faces
 
 
-def _struts(shape: LimbShape, tape: Tape) -> Array:
+def _struts(shape: LimbShape, tape: Tape) -> np.ndarray:
     """Three points that move with each sensor: one at either edge of the tape, and one in the middle of the limb."""
     across = STRUT_M * tape.axes[:, 2]
     return np.vstack(
@@ -60,13 +59,13 @@ def _struts(shape: LimbShape, tape: Tape) -> Array:
     )
 
 
-def _ties(shape: LimbShape, controls: Array, along: Array) -> Array:
+def _ties(shape: LimbShape, controls: np.ndarray, along: np.ndarray) -> np.ndarray:
     """The matrix from the struts to the control points: a smoothing polyharmonic spline, r³ plus an affine part.
 
     Distances are taken on the straightened limb, so that a forearm does not pull on the upper arm that it lies beside.
     """
 
-    def straightened(points: Array, along: Array) -> Array:
+    def straightened(points: np.ndarray, along: np.ndarray) -> np.ndarray:
         centres, frames = shape.axis.sections(along)
         return np.matvec(frames, points - centres) + along[:, None] * (0, 0, 1)
 

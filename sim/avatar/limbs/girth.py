@@ -9,7 +9,6 @@ one side, so the terms come in families, each with a Gaussian prior whose size i
 from typing import NamedTuple
 
 import numpy as np
-from numpy import ndarray as Array
 
 
 class Family(NamedTuple):
@@ -53,19 +52,19 @@ class Terms:
         self._waves = 2 * self.harmonics + phases.astype(int)
         self.spreads = np.array([family.spread for family in FAMILIES])[self.families] * 0.85  # bumps overlap
 
-    def lengthwise(self, along: Array) -> tuple[Array, Array]:
+    def lengthwise(self, along: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each term's bump, and its slope."""
         apart = (along[..., None] - self.centres) / self.widths
         bumps = np.exp(-np.minimum(apart**2, 50))
         return bumps, -2 * apart / self.widths * bumps
 
-    def roundwise(self, angles: Array) -> tuple[Array, Array]:
+    def roundwise(self, angles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each term's wave, and its slope."""
         orders = np.arange(self.harmonics.max() + 1)
         phasors = np.exp(1j * angles[..., None] * orders)
         return phasors.view(float)[..., self._waves], (1j * orders * phasors).view(float)[..., self._waves]
 
-    def at(self, along: Array, angles: Array) -> Array:
+    def at(self, along: np.ndarray, angles: np.ndarray) -> np.ndarray:
         """(..., 3, terms): log r, and its slopes round and along the limb."""
         (bumps, bump_slopes), (waves, wave_slopes) = self.lengthwise(along), self.roundwise(angles)
         return np.stack([bumps * waves, bumps * wave_slopes, bump_slopes * waves], axis=-2)
@@ -73,11 +72,11 @@ class Terms:
 
 class Girth(NamedTuple):
     terms: Terms
-    coefficients: Array
+    coefficients: np.ndarray
     scale_m: float
     clinging: bool  # whether the tape tips sideways with the skin; a stiff one stays square to the bone over a bulge
 
-    def radii(self, along: Array, angles: Array) -> Array:
+    def radii(self, along: np.ndarray, angles: np.ndarray) -> np.ndarray:
         """A (rings, columns) table."""
         bumps, waves = self.terms.lengthwise(along)[0], self.terms.roundwise(angles)[0]
         return self.scale_m * np.exp(np.clip((bumps * self.coefficients) @ waves.T, -1.5, 1.5))

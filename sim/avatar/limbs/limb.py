@@ -4,7 +4,6 @@ from abc import ABC, abstractmethod
 from typing import NamedTuple
 
 import numpy as np
-from numpy import ndarray as Array
 
 from sim.avatar.limbs.axis import LimbAxis, PosedAxis
 from sim.avatar.limbs.shape import LimbShape
@@ -17,14 +16,14 @@ NORMAL_LEVER_M = 0.03  # how much a normal counts beside a position
 class PlacedLimb(NamedTuple):
     """All in metres, in the tape's frame."""
 
-    joints: Array  # (3, 3): the limb's middle where the tape begins, the joint, and its middle where the tape ends
+    joints: np.ndarray  # (3, 3): the limb's middle where the tape begins, the joint, and its middle where the tape ends
     axis: LimbAxis
 
 
 class Pose(NamedTuple):
-    vertices: Array
-    faces: Array  # anticlockwise from outside
-    joints: Array
+    vertices: np.ndarray
+    faces: np.ndarray  # anticlockwise from outside
+    joints: np.ndarray
 
 
 class Limb(ABC):
@@ -74,5 +73,5 @@ class Limb(ABC):
         return Pose(*self._mesh(tape, axis), joints)
 
     @abstractmethod
-    def _mesh(self, tape: Tape, axis: LimbAxis) -> tuple[Array, Array]:
+    def _mesh(self, tape: Tape, axis: LimbAxis) -> tuple[np.ndarray, np.ndarray]:
         """A closed mesh's vertices and faces."""

@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy import ndarray as Array
 
 from sim.avatar.tape import Tape, TapeError
 from sim.avatar.tape.vectors import crosses, lengths, rejected, units
@@ -17,11 +16,11 @@ REMEDY = "wind it snugly round the limb, with its turns about 10 cm apart"
 
 
 class Medial(NamedTuple):
-    points: Array  # (sensors, 3): under each sensor, the middle of the limb
-    radii: Array
-    turns: Array  # how many times the tape has gone round, up to each sensor
+    points: np.ndarray  # (sensors, 3): under each sensor, the middle of the limb
+    radii: np.ndarray
+    turns: np.ndarray  # how many times the tape has gone round, up to each sensor
 
-    def smoothed(self, width_turns: float) -> Array:
+    def smoothed(self, width_turns: float) -> np.ndarray:
         """A low-pass filter that keeps straight lines straight to their ends: local regression, Gaussian weights."""
         apart = self.turns - self.turns[:, None]
         weights = np.exp(-0.5 * (apart / width_turns) ** 2)
@@ -69,7 +68,7 @@ def check_winding(medial: Medial) -> None:
     raise TapeError(f"the tape {cause}; {REMEDY}")
 
 
-def by_decimation(medial: Medial) -> Array:
+def by_decimation(medial: Medial) -> np.ndarray:
     """Root, joint and end: of all the decimations of the curve to three of its points, the one that strays least."""
     points = medial.points
     count = len(points)
@@ -79,7 +78,7 @@ def by_decimation(medial: Medial) -> Array:
     return points[[0, corners[np.vecdot(strays, strays).sum(axis=1).argmin()], -1]]
 
 
-def by_low_pass(medial: Medial) -> Array:
+def by_low_pass(medial: Medial) -> np.ndarray:
     """Root, joint and end: the filtered curve is parted where it is farthest from its chord, and each part is a line.
 
     The filter rounds the corner off, so the joint is where the lines meet, unless they are too near parallel to say.

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy import ndarray as Array
 
 from sim.avatar.limbs.axis import LimbAxis
 from sim.avatar.limbs.girth import Girth
@@ -32,8 +31,8 @@ class LimbShape(NamedTuple):
     tape: Tape  # the reading that the rest describes
     axis: LimbAxis
     girth: Girth
-    along: Array  # (sensors,): where each lies, in metres from the joint
-    depths: Array  # (sensors, 1): how far each lies from the centre line
+    along: np.ndarray  # (sensors,): where each lies, in metres from the joint
+    depths: np.ndarray  # (sensors, 1): how far each lies from the centre line
     joint_seen: bool
     doubt: str  # why the skin may be far out, and the remedy; usually empty
 
@@ -97,7 +96,7 @@ def _free(tape: Tape, medial: Medial) -> Refinement:
     return min(fits, key=lambda fit: fit.cost)
 
 
-def _parted(medial: Medial, share: float, smoothing_turns: float) -> Array:
+def _parted(medial: Medial, share: float, smoothing_turns: float) -> np.ndarray:
     corner = np.clip(np.searchsorted(medial.turns, share * medial.turns[-1]), 2, len(medial.turns) - 3)
     return medial.smoothed(smoothing_turns)[[0, corner, -1]]
 

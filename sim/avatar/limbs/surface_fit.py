@@ -8,7 +8,6 @@ import copy
 from typing import NamedTuple
 
 import numpy as np
-from numpy import ndarray as Array
 
 from sim.avatar.limbs.axis import LimbAxis
 from sim.avatar.limbs.girth import FAMILIES, Girth, Terms
@@ -33,13 +32,13 @@ NUDGE = 1e-5
 
 
 class Observed(NamedTuple):
-    along: Array
-    angles: Array
-    values: Array  # (..., sensors, 3): log r, and its slopes round and along the limb, the last in radii
-    run: Array  # what turns a slope for each metre `along` into one for each radius of skin
-    course: Array | None  # (..., sensors, 2): for a stiff tape, the one direction whose slope it shows
+    along: np.ndarray
+    angles: np.ndarray
+    values: np.ndarray  # (..., sensors, 3): log r, and its slopes round and along the limb, the last in radii
+    run: np.ndarray  # what turns a slope for each metre `along` into one for each radius of skin
+    course: np.ndarray | None  # (..., sensors, 2): for a stiff tape, the one direction whose slope it shows
 
-    def design(self, terms: Terms) -> Array:
+    def design(self, terms: Terms) -> np.ndarray:
         """What each term adds to each of `values`."""
         design = terms.at(self.along, self.angles)
         design[..., 2, :] *= self.run[..., None]
@@ -50,7 +49,7 @@ class Observed(NamedTuple):
         return design
 
 
-def observe(axis: LimbAxis, tape: Tape, beneath: Array, scale_m: float, clinging: bool) -> Observed:
+def observe(axis: LimbAxis, tape: Tape, beneath: np.ndarray, scale_m: float, clinging: bool) -> Observed:
     along = axis.along(tape.positions, beneath)
     centres, frames = axis.sections(along)
     offsets = tape.positions - centres
@@ -68,7 +67,7 @@ def observe(axis: LimbAxis, tape: Tape, beneath: Array, scale_m: float, clinging
     return Observed(along, angles, np.stack([np.log(radii / scale_m), *slopes], axis=-1), run, course)
 
 
-def redrawn(girth: Girth, axis: LimbAxis, tape: Tape, beneath: Array) -> Girth:
+def redrawn(girth: Girth, axis: LimbAxis, tape: Tape, beneath: np.ndarray) -> Girth:
     """The girth that a new reading shows, with the fitted one as its prior."""
     seen = observe(axis, tape, beneath, girth.scale_m, girth.clinging)
     design = seen.design(girth.terms)
@@ -80,7 +79,7 @@ def redrawn(girth: Girth, axis: LimbAxis, tape: Tape, beneath: Array) -> Girth:
     return girth._replace(coefficients=girth.coefficients + change)
 
 
-def _trust(tape: Tape) -> Array:
+def _trust(tape: Tape) -> np.ndarray:
     return np.ones(len(tape.positions)) if tape.bridged is None else np.where(tape.bridged, BRIDGED_WEIGHT, 1.0)
 
 
@@ -89,7 +88,7 @@ class Refinement:
         self,
         tape: Tape,
         medial: Medial,
-        joints: Array,
+        joints: np.ndarray,
         upper_m: float | None = None,
         rounding_m: float = 0.0,
         straight: bool = False,
@@ -118,7 +117,7 @@ class Refinement:
         return Girth(self._terms, self._coefficients, self._scale, self._clinging)
 
     @property
-    def along(self) -> Array:
+    def along(self) -> np.ndarray:
         return self._seen.along
 
     def settle(self, steps: int = 12) -> "Refinement":
@@ -165,7 +164,7 @@ class Refinement:
             self._solve()
         return self
 
-    def _axis(self, unknowns: Array) -> LimbAxis:
+    def _axis(self, unknowns: np.ndarray) -> LimbAxis:
         joint, upper, lower = unknowns[..., :3], unknowns[..., 3:6], unknowns[..., 6:9]
         return LimbAxis(joint, upper, units(lower), self._zero, np.exp(unknowns[..., 9]))
 

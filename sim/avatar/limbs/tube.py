@@ -3,18 +3,17 @@
 import functools
 
 import numpy as np
-from numpy import ndarray as Array
 
 from sim.avatar.limbs.axis import LimbAxis
 
 DOME = 0.08  # how far a cap rises, in radii
 
 
-def columns(count: int) -> Array:
+def columns(count: int) -> np.ndarray:
     return np.arange(count) * (2 * np.pi / count)
 
 
-def rings(first: float, last: float, spacing_m: float, crowding: float = 0.4) -> Array:
+def rings(first: float, last: float, spacing_m: float, crowding: float = 0.4) -> np.ndarray:
     """Places along the limb, one of them at the joint, and closer together near it."""
     sides = []
     for end in (first, last):
@@ -24,7 +23,7 @@ def rings(first: float, last: float, spacing_m: float, crowding: float = 0.4) ->
 
 
 @functools.cache
-def tube_faces(ring_count: int, column_count: int) -> Array:
+def tube_faces(ring_count: int, column_count: int) -> np.ndarray:
     grid = np.arange(ring_count * column_count).reshape(ring_count, column_count)
     beside = np.roll(grid, -1, axis=1)
     corners = [
@@ -38,7 +37,7 @@ def tube_faces(ring_count: int, column_count: int) -> Array:
     return faces
 
 
-def capped(grid: Array, axis: LimbAxis) -> Array:
+def capped(grid: np.ndarray, axis: LimbAxis) -> np.ndarray:
     """The vertices for `tube_faces`."""
     ends = grid[[0, -1]]
     middles = ends.mean(axis=1)
@@ -46,7 +45,7 @@ def capped(grid: Array, axis: LimbAxis) -> Array:
     return np.vstack([grid.reshape(-1, 3), middles + rises * np.array([-axis.upper, axis.lower])])
 
 
-def creased(grid: Array, joint_ring: int, axis: LimbAxis) -> Array:
+def creased(grid: np.ndarray, joint_ring: int, axis: LimbAxis) -> np.ndarray:
     """Inside a deep bend each half runs into the other. Draws the buried skin back, so that they meet in a crease."""
     beyond = (grid - axis.joint) @ (axis.upper + axis.lower)
     if beyond[:joint_ring].max() < 0 < beyond[joint_ring + 1 :].min():
@@ -60,7 +59,7 @@ def creased(grid: Array, joint_ring: int, axis: LimbAxis) -> Array:
     return grid
 
 
-def _draw_back(half: Array, depths: Array) -> Array:
+def _draw_back(half: np.ndarray, depths: np.ndarray) -> np.ndarray:
     """Spreads each column's buried points between its last free one and the crease; returns the crease."""
     last, column = len(half) - 1, np.arange(half.shape[1])
     buried = depths > -1e-5

@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy import ndarray as Array
 
 from sim.avatar.tape.dead_sensors import bridge, living
 from sim.avatar.tape.vectors import crosses, lengths, nearest_rotations, rejected, units
@@ -20,15 +19,15 @@ class TapeError(InputError):
 
 
 class Tape(NamedTuple):
-    positions: Array  # (sensors, 3): R, in metres in the tape's frame
-    axes: Array  # (sensors, 3, 3): each sensor's rows are U along the tape, N out of its face and B across it
-    bridged: Array | None = None  # once mended, (sensors,): which were dead
+    positions: np.ndarray  # (sensors, 3): R, in metres in the tape's frame
+    axes: np.ndarray  # (sensors, 3, 3): each sensor's rows are U along the tape, N out of its face and B across it
+    bridged: np.ndarray | None = None  # once mended, (sensors,): which were dead
 
 
 class Alignment(NamedTuple):
     """What is constant in how a tape's axes relate to its positions and to the limb."""
 
-    axes_to_positions: Array  # (3, 3), a rotation
+    axes_to_positions: np.ndarray  # (3, 3), a rotation
     lead: float  # in links: how far along the tape the axes must be moved to lie at their sensors
     outward: float  # 1 where N points out of the limb, −1 where it points in
 
@@ -78,7 +77,7 @@ def mend(raw: Tape, alignment: Alignment | None = None) -> Tape:
     return Tape(positions, axes, ~alive)
 
 
-def _living(raw: Tape, axes_to_positions: Array | None = None) -> Array:
+def _living(raw: Tape, axes_to_positions: np.ndarray | None = None) -> np.ndarray:
     count = len(raw.positions)
     if count < FEWEST_SENSORS:
         raise TapeError(f"the tape has only {count} of its points, too few to show a limb; give the whole reading")
@@ -88,7 +87,7 @@ def _living(raw: Tape, axes_to_positions: Array | None = None) -> Array:
     return alive
 
 
-def _rotation_onto(links: Array, along: Array) -> Array:
+def _rotation_onto(links: np.ndarray, along: np.ndarray) -> np.ndarray:
     """The least rotation among those that fit, with the links that do not fit weighted down."""
     weights = np.ones(len(links))
     for _ in range(4):
@@ -98,7 +97,7 @@ def _rotation_onto(links: Array, along: Array) -> Array:
     return rotation
 
 
-def _squared(along: Array, out: Array) -> Array:
+def _squared(along: np.ndarray, out: np.ndarray) -> np.ndarray:
     along = units(along)
     out = units(rejected(out, along))
     return np.stack([along, out, crosses(along, out)], axis=1)

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 import numpy as np
-from numpy import ndarray as Array
 
 from sim.avatar.tape.vectors import lengths, rotation_vector_of, rotations_by, units
 
@@ -16,7 +15,7 @@ LONGEST_STRAY = 12
 FARTHEST_M = 1e3
 
 
-def living(positions: Array, axes: Array, axes_to_positions: Array | None = None) -> Array:
+def living(positions: np.ndarray, axes: np.ndarray, axes_to_positions: np.ndarray | None = None) -> np.ndarray:
     """A sensor lives if its numbers are sane, and a link to a sane neighbour has a usual length, turn and direction.
 
     The direction can be judged only once the rotation between axes and positions is known.
@@ -47,7 +46,7 @@ def living(positions: Array, axes: Array, axes_to_positions: Array | None = None
     return alive
 
 
-def _strays(positions: Array, sound: Array, step: float) -> Iterator[tuple[int, int]]:
+def _strays(positions: np.ndarray, sound: np.ndarray, step: float) -> Iterator[tuple[int, int]]:
     """Short runs of sensors that agree with each other, but lie farther from a longer run than the tape could reach."""
     trusted: list[tuple[int, int]] = []
     runs = np.flatnonzero(np.diff(sound, prepend=False, append=False)).reshape(-1, 2).tolist()
@@ -62,7 +61,7 @@ def _strays(positions: Array, sound: Array, step: float) -> Iterator[tuple[int, 
             trusted.append((first, last))
 
 
-def bridge(positions: Array, axes: Array, alive: Array, lead: float) -> tuple[Array, Array]:
+def bridge(positions: np.ndarray, axes: np.ndarray, alive: np.ndarray, lead: float) -> tuple[np.ndarray, np.ndarray]:
     """Carries the spiral across each gap at the rate that it turns on either side, and shares out what fails to meet.
 
     Past the last live sensor there is nothing to meet, and the spiral just goes on.

@@ -7,7 +7,6 @@ it bends by folding each lengthwise line of skin at its own corner, so the skin 
 from dataclasses import dataclass
 
 import numpy as np
-from numpy import ndarray as Array
 
 from sim.avatar.tape.vectors import crosses, units
 
@@ -30,11 +29,11 @@ class EmulatedLimb:
     def length_m(self) -> float:
         return self.upper_m + self.lower_m
 
-    def joints(self, bend: float) -> Array:
+    def joints(self, bend: float) -> np.ndarray:
         end = (self.lower_m * np.sin(bend), 0, self.upper_m + self.lower_m * np.cos(bend))
         return np.array([(0, 0, 0), (0, 0, self.upper_m), end])
 
-    def radius(self, along: Array, angle: Array) -> Array:
+    def radius(self, along: np.ndarray, angle: np.ndarray) -> np.ndarray:
         share = along / self.length_m
         past = along - self.upper_m
         root, middle, end = self.radii_m
@@ -48,7 +47,7 @@ class EmulatedLimb:
             radius = radius + height * np.exp(np.cos(angle - side) - 1 - ((along - place * self.length_m) / half) ** 2)
         return radius
 
-    def skin(self, along: Array, angle: Array, bend: float) -> Array:
+    def skin(self, along: np.ndarray, angle: np.ndarray, bend: float) -> np.ndarray:
         """Where the skin is that lies at this distance from the root, and this angle from +X, on the straight limb."""
         radius = self.radius(along, angle)
         inward, sideways, past = radius * np.cos(angle), radius * np.sin(angle), along - self.upper_m
@@ -61,7 +60,7 @@ class EmulatedLimb:
         height = self.upper_m - inward * slant + from_corner + turned * (np.cos(bend) - 1)
         return np.stack([inward + turned * np.sin(bend), sideways, height], axis=-1)
 
-    def normals(self, along: Array, angle: Array, bend: float) -> Array:
+    def normals(self, along: np.ndarray, angle: np.ndarray, bend: float) -> np.ndarray:
         here = self.skin(along, angle, bend)
         return units(crosses(self.skin(along, angle + 1e-5, bend) - here, self.skin(along + 1e-6, angle, bend) - here))
 

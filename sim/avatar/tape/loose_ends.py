@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numpy import ndarray as Array
 
 from sim.avatar.tape import Tape
 from sim.avatar.tape.vectors import lengths
@@ -25,7 +24,7 @@ def wound_span(tapes: Sequence[Tape]) -> slice:
     return slice(first, end) if end - first >= FEWEST_WOUND else slice(None)
 
 
-def _loose_links(slack: Array) -> int:
+def _loose_links(slack: np.ndarray) -> int:
     """`slack` is a straight link's length, and negative for a curled one."""
     totals = np.cumsum(slack)
     return int(totals.argmax()) + 1 if totals.max() > SHORTEST_SLACK_M else 0

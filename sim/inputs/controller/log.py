@@ -12,11 +12,10 @@ from scipy.spatial.transform import Rotation
 from sim.frame import Command, HeadSample, Sample
 from sim.hand.shape import SIDES
 from sim.inputs.controller.controllers import Controllers
-from sim.inputs.controller.emulated import EmulatedController, EmulatedControllers
 from sim.inputs.controller.hand import HANDLE_IN_CONTROLLER
 from sim.inputs.device_log import FIRST_GRASP_AT, DeviceLog, seconds_from_start
 from sim.inputs.steamvr.connection import open_steamvr
-from sim.inputs.steamvr.emulator import EmulatedDevice
+from sim.inputs.steamvr.emulator import EmulatedController, EmulatedDevice, EmulatedSteamVr
 from sim.rig.poses import blend, pose, transform
 
 TRIGGER_ID = 1  # in the Gamepad API
@@ -103,7 +102,7 @@ class LoggedControllers(Controllers, DeviceLog):
             for index, side in enumerate(SIDES, 1)
             if side in tracks
         }
-        self.emulated = EmulatedControllers(devices, lambda: self._time)
+        self.emulated = EmulatedSteamVr(devices, lambda: self._time)
         super().__init__(open_steamvr(openvr=self.emulated))
 
     def poll(self, time: float) -> Sequence[Sample]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Annotated
 
 import numpy as np
@@ -11,7 +10,7 @@ from msgspec import Meta, Struct
 from sim.frame import TrackerSample
 from sim.hand.shape import HandShape, Side
 from sim.inputs.calibration.guide import GuideStep, schedule, step_at
-from sim.inputs.calibration.profile import Lengths, Roots, TrackerMount, load_stored
+from sim.inputs.calibration.profile import Lengths, Roots, TrackerMount
 from sim.inputs.calibration.takes import FEWEST_SAMPLES, Refused
 from sim.inputs.flex.layout import SENSORS, UNUSED
 from sim.world.scene import Point
@@ -53,10 +52,6 @@ class FlexProfile(Struct, frozen=True):
     @property
     def shape(self) -> HandShape:
         return HandShape(self.side, np.array(self.roots), np.array(self.lengths))
-
-
-def load_flex_profile(path: Path) -> FlexProfile | None:
-    return load_stored(path, FlexProfile, VERSION)
 
 
 @dataclass

@@ -4,19 +4,19 @@ import contextlib
 import math
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 import numpy as np
 
 from sim.errors import InputError
-from sim.frame import Calibrate, Command, HandSample, Recentre, Rezero, Sample, Status
+from sim.frame import Calibrate, HandSample, Recentre, Rezero, Sample, Status
 from sim.hand.kinematics import pose_hand
 from sim.hand.parts import ALL_PARTS
 from sim.hand.shape import HandShape
-from sim.inputs.calibration.profile import profile_path, save_profile
+from sim.inputs.calibration.profile import load_stored, profile_path, save_profile
 from sim.inputs.calibration.takes import Refused
-from sim.inputs.flex.calibration import VERSION, FlexProfile, TwoPoses, load_flex_profile, named
+from sim.inputs.flex.calibration import VERSION, FlexProfile, TwoPoses, named
 from sim.inputs.flex.dialects import Atmega, CyberGlove
 from sim.inputs.flex.joint_angles import Poser
 from sim.inputs.flex.layout import USUAL
@@ -46,14 +46,14 @@ class FlexGlove(Source):
         server: AnalogServer | None = None,
     ) -> None:
         self.setup, self.path, self.link, self.placer = setup, path, link, Placer(setup, tracker)
-        self.profile = load_flex_profile(path)
+        self.profile = load_stored(path, FlexProfile, VERSION)
         self.poser, self.pace = Poser(self.profile.shape if self.profile else HandShape.typical(setup.side)), 1.0
         self.poses: TwoPoses | None = None  # while it is being calibrated
         self.refusal = ""  # why the last calibration was not kept
         self._server = server
         self._status = StatusFilter()
         self._first_polled = math.nan
-        self._asked: Command | None = None
+        self._asked: Literal["", "calibration", "re-zero"] = ""
         self._wear(self.profile)
 
     @property
@@ -81,10 +81,14 @@ class FlexGlove(Source):
     def _recentre(self, command: Recentre) -> None:
         self.placer.recentre(command.room_to_world)
 
-    @handles(Calibrate, Rezero)
-    def _ask(self, command: Command) -> None:
-        if not self.poses or command == Calibrate():  # a re-zero does not interrupt a calibration
-            self._asked = command
+    @handles(Calibrate)
+    def _ask_calibration(self, _: Calibrate) -> None:
+        self._asked = "calibration"
+
+    @handles(Rezero)
+    def _ask_zero(self, _: Rezero) -> None:
+        if not self.poses:  # it does not interrupt a calibration
+            self._asked = "re-zero"
 
     def settings(self) -> dict[str, Any]:
         return {"input": "flex", "calibration": msgspec.to_builtins(self.profile)}
@@ -119,11 +123,11 @@ class FlexGlove(Source):
 
     def _calibrate(self, time: float, sensors: tuple[str, ...]) -> None:
         if self._asked and sensors:  # or once the glove is heard
-            if isinstance(self._asked, Calibrate):
+            if self._asked == "calibration":
                 self.poses, self.refusal = TwoPoses(time, self.pace, sensors), ""
             elif self.profile and self._fits(sensors):
                 self.poses, self.refusal = TwoPoses(time, self.pace, sensors, self.profile.sensors), ""
-            self._asked = None
+            self._asked = ""
         if self.poses and self.poses.update(time, self.link.readings, self.placer.seen):
             poses, self.poses = self.poses, None
             try:

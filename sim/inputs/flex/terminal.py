@@ -5,7 +5,8 @@ import math
 from sim.errors import InputError
 from sim.frame import Calibrate
 from sim.inputs.flex.source import FlexGlove
-from sim.inputs.glove.terminal import CONNECT_S, Listen, Say, wait_until
+from sim.inputs.glove.terminal import CONNECT_S, Say
+from sim.inputs.source import Listen, wait_until
 
 
 def guide(glove: FlexGlove, listen: Listen, say: Say) -> None:

@@ -13,7 +13,8 @@ from sim.frame import GloveSweep
 from sim.inputs.glove.glove import Glove
 from sim.inputs.glove.gloves import GloveSource
 from sim.inputs.glove.streams import READING_COLUMNS
-from sim.inputs.glove.terminal import Listen, answering, wait_until
+from sim.inputs.glove.terminal import answering
+from sim.inputs.source import Listen, wait_until
 
 LISTEN_S = 2.0
 FAILED_READS = 0.02  # a greater share than this is a fault

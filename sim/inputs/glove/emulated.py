@@ -27,7 +27,7 @@ from sim.inputs.glove.scripted_wearer import ScriptedWearer
 from sim.inputs.glove.sensor_model import Sensors
 from sim.inputs.glove.solver import Solving
 from sim.inputs.glove.source import connect
-from sim.inputs.glove.via import SERIAL, calibrated, warm_up
+from sim.inputs.glove.via import SERIAL, calibrated_profile, warm_up
 from sim.inputs.steamvr.emulator import EmulatedDevice, EmulatedSteamVr
 from sim.runtime.scratch import scratch_folder
 
@@ -70,9 +70,7 @@ def clip_motion(path: str) -> Sensors:
 def emulated_glove(path: str | Path) -> Iterator[EmulatedGlove]:
     """As with a real glove, it was calibrated earlier (here, on a simulated clock) and is zeroed flat at the start."""
     sensors, shape = clip_motion(str(path)), play_clip(load_clip(path))[1]
-    with contextlib.closing(calibrated(lie_flat(shape), shape)) as earlier:
-        profile = earlier.glove.profile
-    assert profile
+    profile = calibrated_profile(shape)
     warm_up()
     for allowed in START_UP_S:
         with contextlib.ExitStack() as stack:

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from sim.hand.coupling import DIP_PER_PIP
 from sim.hand.imus import BONE, DIGIT, IMUS, PARENT, bend_at, flat_bones, unbent
 from sim.hand.kinematics import FLAT_ANGLES, bend
 from sim.hand.limits import LIMITS, limited
@@ -18,7 +19,6 @@ ALL = (1 << IMUS) - 1
 REALIGNED = math.radians(25)  # how far out a heading taken from an inferred bone may be
 PAST_LIMIT = math.radians(3)  # as far as noise takes a joint
 MANY = 6  # chips, of which all but one would hardly fit the joint limits by chance
-DIP_PER_PIP = 2 / 3  # one tendon bends both
 _NEIGHBOUR = np.array([0, 0, 0, 6, 7, 8, 9, 10, 11, 6, 7, 8, 9, 10, 11])  # the joint that each finger joint follows
 _OTHER_NEIGHBOUR = np.array([0, 0, 0, 9, 10, 11, 3, 4, 5, 12, 13, 14, 6, 7, 8])
 

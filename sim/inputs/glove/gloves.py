@@ -78,9 +78,8 @@ class TrackerMatcher:
     """A glove's tracker is the one in its profile, the only one there is, or the one that turns with it."""
 
     def __init__(self) -> None:
-        self._before: dict[
-            str, tuple[np.ndarray, dict[str, np.ndarray]]
-        ] = {}  # by glove: its palm, and each free tracker
+        # For each glove's name: how its palm, and each free tracker, were turned.
+        self._before: dict[str, tuple[np.ndarray, dict[str, np.ndarray]]] = {}
 
     def match(self, gloves: Sequence[Glove], trackers: Trackers | str, seen: Mapping[str, Tracked]) -> None:
         """Set each glove's `serial`, and what it should say about its tracker."""

@@ -44,9 +44,8 @@ def play_clip(clip: Clip) -> tuple[GloveMotion, HandShape]:
     for joints in fitted:
         held.append(held[-1] if joints is None else joints)
     seen = np.array([joints is not None for joints in fitted])
-    return GloveMotion(clip.side, np.arange(len(fitted)) / clip.fps, np.array(held[1:]), seen), shape_of(
-        clip.side, first
-    )
+    motion = GloveMotion(clip.side, np.arange(len(fitted)) / clip.fps, np.array(held[1:]), seen)
+    return motion, shape_of(clip.side, first)
 
 
 def lie_flat(shape: HandShape) -> GloveMotion:

@@ -1,6 +1,5 @@
 """An emulated person who makes the built-in gestures over and over, a little differently each time."""
 
-import contextlib
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -14,7 +13,7 @@ from sim.hand.shape import HandShape, Side
 from sim.inputs.glove.performance import GloveMotion, lead_into, lie_flat
 from sim.inputs.glove.sensor_model import SensorModel, Sensors
 from sim.inputs.glove.solver import Solving
-from sim.inputs.glove.via import SimulatedSource, calibrated
+from sim.inputs.glove.via import SimulatedSource, calibrated_profile
 from sim.rig.rotations import Quat
 
 ROUNDS = 3  # before it repeats itself
@@ -62,10 +61,7 @@ def performing_glove(
 ) -> SimulatedSource:
     """A calibrated glove on the performer's hand: the whole chain from the chips on, in step with whoever polls it."""
     performer = ScriptedWearer(script, side, seed)
-    with contextlib.closing(calibrated(lie_flat(performer.shape), performer.shape, seed)) as earlier:
-        profile = earlier.glove.profile
-    assert profile
-    source = SimulatedSource(performer, profile, -2.0, solving or Solving())
+    source = SimulatedSource(performer, calibrated_profile(performer.shape, seed), -2.0, solving or Solving())
     source.run_until(-1 / TICK_HZ)
     return source
 

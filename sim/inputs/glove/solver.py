@@ -1,13 +1,13 @@
 """Raw samples and a profile in, hands out. There is no I/O here, so a recording can be solved again."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Literal
 
 import numpy as np
 from msgspec import Struct
 
-from sim.frame import Calibrate, Command, GloveSweep, HandSample, Recentre, Rezero, Sample, TrackerSample
+from sim.frame import Calibrate, GloveSweep, HandSample, Recentre, Rezero, Sample, TrackerSample
 from sim.hand.imus import IMUS, NO_COMPENSATION, PAPER_COMPENSATION, imu_angles
 from sim.hand.kinematics import pose_hand
 from sim.inputs.calibration.guide import SAMPLE_EVERY_S, Guide
@@ -61,11 +61,11 @@ class GloveSolver:
         self._flat: Take | None = Take()
         self._zero_by, self._measured = math.inf, -math.inf
         self._time = self._sure = 0.0
-        self._asked: list[Command] = []
+        self._asked: list[Callable[[float], None]] = []  # each begins at the next `update`, which has the time
 
     @property
     def calibrating(self) -> bool:
-        return self._guide is not None or Calibrate() in self._asked
+        return self._guide is not None or self._begin_calibration in self._asked
 
     def prompt(self) -> str:
         """What the person should do with this hand. Ask a few times a second."""
@@ -83,9 +83,13 @@ class GloveSolver:
     def _recentre(self, command: Recentre) -> None:
         self._room_to_world = np.array(command.room_to_world)
 
-    @handles(Rezero, Calibrate)
-    def _ask(self, command: Command) -> None:
-        self._asked.append(command)
+    @handles(Calibrate)
+    def _ask_calibration(self, _: Calibrate) -> None:
+        self._asked.append(self._begin_calibration)
+
+    @handles(Rezero)
+    def _ask_zero(self, _: Rezero) -> None:
+        self._asked.append(self._begin_zero)
 
     def update(self, time: float, samples: Iterable[Sample]) -> HandSample | None:
         """The hand after this tick's samples. Those of other kinds, or of the other hand, are passed over."""
@@ -100,7 +104,8 @@ class GloveSolver:
         self._time = time
         streams.advance(time)
         while self._asked:
-            self._begin(self._asked.pop(0), time)
+            self.refusal = ""
+            self._asked.pop(0)(time)
         if self._guide:
             self._calibrate(self._guide, time, tracker)
             return None
@@ -136,12 +141,12 @@ class GloveSolver:
             Palm(mount, solving.orientation == "imu") if solving.tracker == "steamvr" else HeadsetPalm(solving.tracker)
         )
 
-    def _begin(self, command: Command, time: float) -> None:
-        self.refusal = ""
-        if isinstance(command, Calibrate):
-            self._guide, self.not_flat = Guide(time, self._solving.pace), ""
-            self._flat = None if self.fingers else Take()
-        elif not self._guide:
+    def _begin_calibration(self, time: float) -> None:
+        self._guide, self.not_flat = Guide(time, self._solving.pace), ""
+        self._flat = None if self.fingers else Take()
+
+    def _begin_zero(self, time: float) -> None:
+        if not self._guide:
             self._flat, self._zero_by = Take(), time + REZERO_WAITS_S if self.fingers else math.inf
 
     def _calibrate(self, guide: Guide, time: float, tracker: TrackerSample | None) -> None:

@@ -1,22 +1,21 @@
 """Calibrating with no scene: the guided calibration, and the paper's jig (Liu et al. 2019, §IV-A)."""
 
 import math
-import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from msgspec.structs import replace
 
 from glove_pi.name_lookup import LOOK_UP_S
 from sim.errors import InputError
-from sim.frame import TICK_HZ, Calibrate, Sample, Status
+from sim.frame import Calibrate, Status
 from sim.hand.imus import imu_angles
 from sim.hand.shape import HandShape
 from sim.inputs.calibration.profile import Profile
 from sim.inputs.calibration.takes import STILL
 from sim.inputs.glove.glove import Glove
 from sim.inputs.glove.solver import GloveSolver
-from sim.inputs.source import Source
+from sim.inputs.source import Listen, wait_until
 
 CONNECT_S = 4.0
 PERSON_S = 60.0  # to do as a prompt says
@@ -25,25 +24,7 @@ JIG_MISFIT = math.radians(3)
 JIG_FARTHEST = math.radians(20)
 _JIG_IMUS = 0b11000  # index_base and index_middle
 
-Listen = Callable[[float], Iterator[Sequence[Sample]]]  # polls a source for so many seconds
 Say = Callable[[str], None]
-
-
-def listener(source: Source) -> Listen:
-    """On the wall clock."""
-    origin = time.perf_counter()
-
-    def listen(seconds: float) -> Iterator[Sequence[Sample]]:
-        end = time.perf_counter() + seconds
-        while (now := time.perf_counter()) < end:
-            yield source.poll(now - origin)
-            time.sleep(1 / TICK_HZ)
-
-    return listen
-
-
-def wait_until(listen: Listen, seconds: float, ready: Callable[[], object]) -> bool:
-    return any(ready() for _ in listen(seconds))
 
 
 def answering(glove: Glove, listen: Listen) -> GloveSolver:

@@ -97,6 +97,13 @@ def calibrated(
     return source
 
 
+def calibrated_profile(shape: HandShape, seed: int = 0) -> Profile:
+    """What the guided calibration found on an earlier day."""
+    with contextlib.closing(calibrated(lie_flat(shape), shape, seed)) as earlier:
+        assert earlier.glove.profile
+        return earlier.glove.profile
+
+
 def zeroed(
     performance: GloveMotion,
     profile: Profile,

@@ -1,6 +1,6 @@
 """A Leap that is plugged in."""
 
-import time as clock
+import itertools
 from collections.abc import Sequence
 from contextlib import closing
 from typing import Any
@@ -8,11 +8,12 @@ from typing import Any
 import msgspec
 
 from glove_pi.doctor import Finding
-from sim.frame import TICK_HZ, Frame, HeadSample, Sample, Status
+from sim.frame import Frame, HeadSample, Sample, Status
 from sim.inputs.leap.frames import LeapFrame, LeapHands
 from sim.inputs.leap.mount import LEAP_TO_HEAD, ON_DESK, FrameClock, Mounting
 from sim.inputs.leap.service import NO_SERVICE, OPENING_S, Service
-from sim.inputs.source import Source
+from sim.inputs.source import Source, listener
+from sim.participant import StatusFilter
 
 SILENCE_S = 1.0  # the service sends frames even with no hand in them
 
@@ -22,7 +23,7 @@ class LiveLeap(Source):
 
     def __init__(self, port: int, mount: str, delay: float) -> None:
         self.frames = 0
-        self.status = Status("leap")
+        self._told = StatusFilter(Status("leap"))
         self._service, self._hands = Service(port), LeapHands()
         self._decode = msgspec.json.Decoder(LeapFrame).decode
         self._mounting, self._clock = Mounting(mount), FrameClock(delay)
@@ -41,10 +42,7 @@ class LiveLeap(Source):
             samples += hands
         elif not self._service.connected:
             self._heard = time
-        if (status := self._status(time)) != self.status:
-            self.status = status
-            samples.append(status)
-        return samples
+        return samples + self._told.changes(self._status(time))
 
     def take(self, frame: Frame) -> None:
         for sample in frame.samples:
@@ -81,14 +79,15 @@ class LiveLeap(Source):
 
 
 def examine(port: int) -> Finding:
-    seconds = OPENING_S + SILENCE_S
+    seconds, hands = OPENING_S + SILENCE_S, False
     with closing(LiveLeap(port, "desk", 0.0)) as leap:
-        start, hands = clock.perf_counter(), False
-        while (time := clock.perf_counter() - start) < seconds and not leap.status.faults:
-            hands |= any(type(sample) is not Status for sample in leap.poll(time))
-            clock.sleep(1 / TICK_HZ)
-    if leap.status.faults or not leap.frames:
-        return Finding("FAULT", "Leap", (*leap.status.faults, NO_SERVICE.format(port))[0])
+        for sample in itertools.chain.from_iterable(listener(leap)(seconds)):
+            if type(sample) is not Status:
+                hands = True
+            elif sample.faults:
+                return Finding("FAULT", "Leap", sample.faults[0])
+    if not leap.frames:
+        return Finding("FAULT", "Leap", NO_SERVICE.format(port))
     if not hands:
         return Finding("note", "Leap", "it sends frames, but saw no hand; hold one in front of it")
     return Finding("ok", "Leap", f"it sees a hand; {leap.frames / seconds:.0f} frames a second were read")

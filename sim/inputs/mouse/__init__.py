@@ -11,9 +11,8 @@ import numpy as np
 from sim.frame import Frame, HandSample, Reset, Sample, Status, Steering, UseScene
 from sim.inputs.mouse import handles as jointed
 from sim.inputs.mouse.arm import LOOK_TICKS, NATURAL, RELAXED, Arm, Motion
-from sim.inputs.mouse.carry import Carry, pick_up
-from sim.inputs.mouse.clearance import narrow_gaps, surface_at
-from sim.inputs.mouse.grip import plan_grip, pointed_at
+from sim.inputs.mouse.carry import Carry, pick_up, plan_grip
+from sim.inputs.mouse.clearance import narrow_gaps, pointed_at, surface_at
 from sim.inputs.mouse.obstacles import UP, Hit, Load
 from sim.inputs.mouse.poke import poke
 from sim.inputs.source import Source

@@ -9,7 +9,6 @@ from scipy.spatial.transform import Rotation
 
 from sim.frame import TICK_HZ, Frame, Steering
 from sim.hand.shape import SIDES, region_of
-from sim.inputs.mouse.grip import NATURAL_HEADING
 from sim.inputs.mouse.jaws import Jaws
 from sim.inputs.mouse.obstacles import Load, Obstacles
 from sim.rig.axes import turned_axes
@@ -29,6 +28,7 @@ RELAXED = 0.2
 TRYING_S, LONGEST_WAY_S = 1.0, 5.0
 LOOK_TICKS = 10  # between looks at what is in the way
 CLICK_FRAMES = 2
+NATURAL_HEADING = math.radians(145)  # from the right, so that the forearm does not hide the fingers
 
 
 def headed(heading: float) -> Quat:
@@ -68,14 +68,14 @@ class Arm:
         return self.steering.presses != self.presses
 
     def joints(self) -> np.ndarray:
-        joints = self.jaws.joints(np.zeros(3), 0.0, 0.0, self._level_at, self._closures)
+        joints = self.jaws.joints(self._level_at, self._closures)
         turns = multiply(self.turn, tuple(joints[:, 3:].T))
         return np.c_[joints[:, :3] @ turned_axes(self.turn) + self.centre, np.transpose(turns)]
 
     def points(self, closures: float | np.ndarray, turn: Quat) -> np.ndarray:
         """Where the joints would be from the centre, once `relax` had reached these closures."""
         closures = np.full(5, closures)
-        return self.jaws.joints(np.zeros(3), 0.0, 0.0, _level(closures), closures)[:, :3] @ turned_axes(turn)
+        return self.jaws.joints(_level(closures), closures)[:, :3] @ turned_axes(turn)
 
     def obstacles(self, ignoring: Collection[int] = ()) -> Obstacles:
         return Obstacles(self.frame, self.table, ignoring)

@@ -1,17 +1,19 @@
 """Picking up a loose object, carrying it over whatever is in its way, and putting it where the pointer is."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from sim.frame import TICK_HZ, Frame, Steering
-from sim.inputs.mouse.arm import LONGEST_WAY_S, LOOK_TICKS, Arm, Motion, headed, swing
-from sim.inputs.mouse.grip import MouseGrip
+from sim.inputs.grip_finder import find_grips
+from sim.inputs.mouse.arm import LONGEST_WAY_S, LOOK_TICKS, NATURAL_HEADING, Arm, Motion, headed, swing
 from sim.inputs.mouse.obstacles import UP, Load, load_of
 from sim.rig.poses import Pose, compose, invert, pose
 from sim.rig.rotations import from_rotation_vector, multiply, quat, rotate, unrotate
 from sim.world.editing import assembly, is_joined
 from sim.world.fields import field_shape
+from sim.world.meshes.shape import Shape
 from sim.world.placement import bounds, from_degrees
 
 LIFT_M, HIGHEST_M = 0.08, 1.2  # above the landing
@@ -20,6 +22,19 @@ LOWERING_M_S, LANDED_M = 0.3, 0.008  # an object that lags the sinking hand by t
 CARRYING_M_S = 0.8
 STILL_POINTER = 0.02  # radians. Until the pointer has moved this far, the object would go back where it was
 UPSIDE_DOWN = -0.5  # an object whose top points further down is levelled as it is
+
+
+class MouseGrip(NamedTuple):
+    centre: np.ndarray  # midway between the jaws, in the world
+    heading: float  # from the thumb to the fingers, anticlockwise from +X
+    width: float  # between the tips' centres
+
+
+def plan_grip(shape: Shape, object_to_world: np.ndarray, near: np.ndarray) -> MouseGrip | None:
+    """The best way to take the object close to a point, or None if no part of it fits between the jaws."""
+    natural = (math.cos(NATURAL_HEADING), math.sin(NATURAL_HEADING), 0.0)
+    best = next(find_grips(shape, object_to_world, near, natural), None)
+    return best and MouseGrip(best.centre, math.atan2(best.across[1], best.across[0]) % math.tau, best.width)
 
 
 def pick_up(arm: Arm, body: int, grip: MouseGrip) -> Motion:

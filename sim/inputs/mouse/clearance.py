@@ -1,42 +1,54 @@
-"""Distances from points of the world to one object's surface."""
+"""Distances from points and rays of the world to objects' surfaces."""
+
+import math
 
 import numpy as np
 
 from sim.rig.poses import pose, untransform
 from sim.rig.rotations import rotate
-from sim.rig.vectors import add, store, unit, vec
-from sim.runtime.compiled import Record, kernel
+from sim.rig.vectors import add, along, store, unit, vec
+from sim.runtime.compiled import kernel
 from sim.world.fields import as_surface
 from sim.world.meshes.shape import Shape
 from sim.world.meshes.surface import probe
 
+AIM_M = 0.012  # a click may miss by this much
+
+
+def pointed_at(
+    shapes: list[Shape], poses: np.ndarray, origin: np.ndarray, direction: np.ndarray
+) -> tuple[int, np.ndarray] | None:
+    """The nearest body on a ray, or only just off it, and the point where the ray meets it."""
+    hits = [_hit(*as_surface(shape), place, origin, direction) for shape, place in zip(shapes, poses, strict=True)]
+    miss, reach = min(hits, default=(math.inf, 0.0))
+    return (hits.index((miss, reach)), origin + reach * direction) if miss < AIM_M else None
+
 
 def surface_at(shape: Shape, object_to_world: np.ndarray, point: np.ndarray) -> tuple[float, np.ndarray]:
     """How far a point is outside the object, and the outward normal there."""
-    (surfaces, distances), normal = as_surface(shape), np.zeros(3)
-    return _surface_at(surfaces[0], distances, object_to_world, point, normal), normal
+    normal = np.zeros(3)
+    return _surface_at(*as_surface(shape), object_to_world, point, normal), normal
 
 
 def narrow_gaps(
     shape: Shape, object_to_world: np.ndarray, points: np.ndarray, size: float, places: np.ndarray, gaps: np.ndarray
 ) -> None:
     """Lower each place's gap to the least distance of the points, moved by that place, if it is within `size`."""
-    surfaces, distances = as_surface(shape)
-    _narrow_gaps(surfaces[0], distances, object_to_world, points, size, places, gaps)
+    _narrow_gaps(*as_surface(shape), object_to_world, points, size, places, gaps)
 
 
 @kernel
 def _surface_at(
-    surface: Record, distances: np.ndarray, object_to_world: np.ndarray, point: np.ndarray, normal: np.ndarray
+    surfaces: np.ndarray, distances: np.ndarray, object_to_world: np.ndarray, point: np.ndarray, normal: np.ndarray
 ) -> float:
-    distance, slope = probe(surface, distances, untransform(pose(object_to_world), vec(point)))
+    distance, slope = probe(surfaces[0], distances, untransform(pose(object_to_world), vec(point)))
     store(normal, rotate(pose(object_to_world)[1], unit(slope)))
     return distance
 
 
 @kernel
 def _narrow_gaps(
-    surface: Record,
+    surfaces: np.ndarray,
     distances: np.ndarray,
     object_to_world: np.ndarray,
     points: np.ndarray,
@@ -47,7 +59,25 @@ def _narrow_gaps(
     placed = pose(object_to_world)
     for index in range(len(places)):
         place = vec(places[index])
-        if probe(surface, distances, untransform(placed, place))[0] < size:
+        if probe(surfaces[0], distances, untransform(placed, place))[0] < size:
             for point in points:
-                distance = probe(surface, distances, untransform(placed, add(place, vec(point))))[0]
+                distance = probe(surfaces[0], distances, untransform(placed, add(place, vec(point))))[0]
                 gaps[index] = min(gaps[index], distance)
+
+
+@kernel
+def _hit(
+    surfaces: np.ndarray, distances: np.ndarray, place: np.ndarray, origin: np.ndarray, direction: np.ndarray
+) -> tuple[float, float]:
+    """By how much a ray misses (zero for a hit), and how far along it that is."""
+    reach, miss, at = 0.0, math.inf, 0.0
+    for _ in range(200):
+        distance = probe(surfaces[0], distances, untransform(pose(place), along(vec(origin), vec(direction), reach)))[0]
+        if distance < surfaces[0].cell / 2:
+            return 0.0, reach
+        if distance < miss:
+            miss, at = distance, reach
+        if distance > miss + 1.0:
+            break
+        reach += 0.8 * distance
+    return miss, at

@@ -7,8 +7,7 @@ import numpy as np
 
 from sim.frame import TICK_HZ, Frame
 from sim.inputs.grip_finder import TIP_M
-from sim.inputs.mouse.arm import Arm, Motion
-from sim.inputs.mouse.grip import NATURAL_HEADING
+from sim.inputs.mouse.arm import NATURAL_HEADING, Arm, Motion
 from sim.inputs.mouse.obstacles import Hit, Obstacles
 from sim.rig.axes import turned_axes
 from sim.rig.poses import Pose, compose, pose, transform

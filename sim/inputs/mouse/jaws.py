@@ -6,7 +6,7 @@ from sim.hand.capsules import capsules
 from sim.hand.kinematics import pose_hand
 from sim.hand.shape import HandShape
 from sim.rig.poses import compose
-from sim.rig.rotations import IDENTITY, from_rotation_vector, multiply
+from sim.rig.rotations import IDENTITY, from_rotation_vector
 from sim.rig.vectors import ZERO, vec
 
 
@@ -38,14 +38,11 @@ class Jaws:
     def closure_for(self, width: float) -> float:
         return float(np.interp(-width, -self._widths, self._closures))
 
-    def joints(
-        self, centre: np.ndarray, heading: float, tilt: float, level_at: float, closures: np.ndarray
-    ) -> np.ndarray:
-        """The hand whose jaws, at a closure of `level_at`, are level and either side of `centre`."""
+    def joints(self, level_at: float, closures: np.ndarray) -> np.ndarray:
+        """The hand whose jaws, at a closure of `level_at`, are level and either side of the origin."""
         *middle, pitch = self._middles_and_pitches.T @ np.maximum(0, 1 - abs(self._closures - level_at) / 0.05)
-        turn = multiply(from_rotation_vector((0.0, 0.0, heading)), from_rotation_vector((tilt, 0.0, 0.0)))
         palm_to_jaws = compose((ZERO, from_rotation_vector((0.0, pitch, 0.0))), (vec(-np.array(middle)), IDENTITY))
-        return self._posed(closures, *compose((vec(centre), turn), palm_to_jaws))
+        return self._posed(closures, *palm_to_jaws)
 
     def _posed(self, closures: np.ndarray, position: tuple = ZERO, orientation: tuple = IDENTITY) -> np.ndarray:
         shares = closures[:, None, None]

@@ -8,8 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sim.frame import Frame, Ray
-from sim.inputs.mouse.clearance import narrow_gaps, surface_at
-from sim.inputs.mouse.grip import pointed_at
+from sim.inputs.mouse.clearance import narrow_gaps, pointed_at, surface_at
 from sim.rig.axes import turned_axes
 from sim.rig.rotations import Quat
 from sim.world.editing import is_present

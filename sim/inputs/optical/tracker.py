@@ -17,9 +17,9 @@ from sim.inputs.clip_file import Clip
 from sim.inputs.optical.model import Errors, OpticalModel
 from sim.inputs.optical.sight import head_for, hide_behind_hand, hide_behind_object, in_view
 from sim.inputs.source import Source
+from sim.world.fields import as_surface
 from sim.world.joints.mechanisms import start_poses
 from sim.world.meshes.shape import load_shape
-from sim.world.meshes.surface import SURFACE
 
 _DIGIT_PARTS = 0b1110 << 3 * np.arange(5)  # for each digit, a mask of its three parts; see `sim.hand.parts`
 
@@ -33,10 +33,7 @@ class OpticalTracker(Source):
         shapes = [load_shape(replace(item, collision="hull")) for item in clip.scene.objects]
         self._poses = start_poses(clip.scene.objects, shapes)
         self._target = self._poses[0, :3] if shapes else np.zeros(3)
-        self._fields = [
-            (np.array([(0, shape.distances.shape, shape.corner, shape.cell)], SURFACE), shape.distances.ravel())
-            for shape in (shapes if self.model.objects_hide else ())
-        ]
+        self._fields = [as_surface(shape) for shape in shapes if self.model.objects_hide]
         self._errors: Errors | None = None
         self._exposures, self._in_sight_since = 0, -math.inf  # tracking began before the clip
         self._angles: np.ndarray | None = None

@@ -16,8 +16,9 @@ from sim.rig.poses import pose, untransform
 from sim.rig.rotations import from_rotation_vector, multiply, quat
 from sim.rig.vectors import vec
 from sim.runtime.compiled import kernel
+from sim.world.fields import as_surface
 from sim.world.meshes.shape import Shape
-from sim.world.meshes.surface import SURFACE, nearest_on_segment
+from sim.world.meshes.surface import nearest_on_segment
 
 SPACING_M = 0.004
 LIFTING_STEP, MOST_LIFTING_STEPS = np.radians(0.25), 120
@@ -37,13 +38,12 @@ class Clearance:
     """How far a hand's skin is from an object and from the table."""
 
     def __init__(self, hand: HandShape, shape: Shape, object_to_world: np.ndarray) -> None:
-        self.hand, self._object_to_world, self._distances = hand, object_to_world, shape.distances.ravel()
-        self._surfaces = np.array([(0, shape.distances.shape, shape.corner, shape.cell)], SURFACE)
+        self.hand, self._object_to_world, self._field = hand, object_to_world, as_surface(shape)
 
     def gaps(self, angles: np.ndarray, palm_to_world: np.ndarray) -> np.ndarray:
         """(2, 19): each capsule's gap to the object, then to the table. Negative is inside."""
         joints = pose_hand(self.hand, angles, palm_to_world)
-        return _gaps(joints, self._object_to_world, self._surfaces, self._distances)
+        return _gaps(joints, self._object_to_world, *self._field)
 
 
 def over_the_table(hand: HandShape, angles: np.ndarray, palm_to_world: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

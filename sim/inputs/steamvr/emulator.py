@@ -20,11 +20,13 @@ from unittest import mock
 
 import numpy as np
 
-from sim.inputs.steamvr.connection import CONTROLLER, HEADSET, ROOM_TO_WORLD, TRACKER, entries
+from sim.hand.shape import SIDES, Side
+from sim.inputs.steamvr.connection import BUTTONS, CONTROLLER, HEADSET, ROOM_TO_WORLD, TRACKER, TRIGGER_AXIS, entries
 from sim.rig.poses import compose, pose
 from sim.rig.rotations import rotate
 from sim.runtime.compiled import kernel
 
+CLICK = 0.9  # of a trigger's travel
 HELD_ROLE = "vive_tracker_handed"
 # What one user measured between two roles: 180° about Z, 90° about X and 1 cm (ValveSoftware/openvr #1328).
 _HELD_TO_DEVICE = np.array([0.0, 0.0, 0.01, 0.0, 0.5**0.5, 0.5**0.5, 0.0])
@@ -44,6 +46,14 @@ class EmulatedDevice:
     role: str = "vive_tracker"  # HELD_ROLE changes its frame; empty if its driver names none
 
 
+@dataclass
+class EmulatedController(EmulatedDevice):
+    kind: int = CONTROLLER
+    role: str = "vive_controller"
+    side: Side = "right"
+    trigger: Callable[[float], float] = lambda time: 0.0
+
+
 class EmulatedSteamVr:
     """It begins as a SteamVR that is running and set up, and that needs no headset. Set its fields to change that."""
 
@@ -56,6 +66,7 @@ class EmulatedSteamVr:
         self.world_to_room = WORLD_TO_STANDING
         self.application: int | None = None  # the type of the one that is connected
         self.quit_acknowledged = False
+        self.buzzes: list[tuple[float, int, int]] = []  # the time, device index and microseconds of each burst
 
     def __getattr__(self, name: str) -> Any:
         """openvr's structs, constants and exceptions."""
@@ -117,6 +128,24 @@ class EmulatedSteamVr:
         if not known.get(name):
             raise self.error_code.TrackedProp_UnknownProperty(self.TrackedProp_UnknownProperty)
         return known[name]
+
+    def getControllerRoleForTrackedDeviceIndex(self, index: int) -> int:
+        device = self.devices.get(index)
+        return 1 + SIDES.index(device.side) if isinstance(device, EmulatedController) else 0
+
+    def getControllerState(self, index: int) -> tuple[bool, Any]:
+        device, state = self.devices.get(index), self.VRControllerState_t()
+        if not isinstance(device, EmulatedController):
+            return False, state
+        if self.dashboard_open:  # all zeros (ValveSoftware/openvr #1183)
+            return True, state
+        state.rAxis[TRIGGER_AXIS].x = trigger = device.trigger(self.clock())
+        state.ulButtonPressed = int(trigger >= CLICK) << BUTTONS["trigger"]
+        return True, state
+
+    def triggerHapticPulse(self, index: int, axis: int, microseconds: int) -> None:
+        self._check_connected()
+        self.buzzes.append((self.clock(), index, microseconds))
 
     def pollNextEvent(self, event: Any) -> bool:
         self._check_connected()

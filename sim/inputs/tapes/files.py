@@ -7,9 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from numpy import ndarray as Array
 
-from sim.errors import InputError
+from sim.errors import InputError, errors_about
 from sim.files.text_table import number, read_rows
 from sim.inputs.tapes.layout import DEAD, QUANTITIES, Cells, TapeTable, find_tables
 from sim.world.scene import METRES_PER_UNIT
@@ -21,24 +20,22 @@ SUFFIXES = (".txt", ".csv", ".tsv")
 
 
 class Tables(NamedTuple):
-    values: list[Array]  # each begins with point 1, the base
+    values: list[np.ndarray]  # each begins with point 1, the base
     times: list[float]  # seconds; empty if the file gives none
 
 
 def read_tables(path: Path) -> Tables:
     rows = read_rows(path, MOST_BYTES)
-    try:
+    with errors_about(path):
         tables, times = find_tables(rows)
         if not tables:
             what = "no row is labelled Rx, Ux or the like" if any(rows) else "the file is empty"
             raise InputError(f"{what}; give a Shape Tape table, such as one from `glovesim tapes`")
         values = [_values(parts) for parts in _whole_tables(tables)]
         return Tables(values, _checked_times(times, len(values)))
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
 
 
-def write_tables(tables: Iterable[Array], times: Iterable[float] | None = None) -> Iterator[str]:
+def write_tables(tables: Iterable[np.ndarray], times: Iterable[float] | None = None) -> Iterator[str]:
     """Each table as the paper prints it, with tabs. The base is left out."""
     for values, time in zip(tables, itertools.repeat(None) if times is None else times, strict=False):
         (ux, uy, uz), (_, ny, _), (_, by, _) = values[1:, 3:].T.reshape(3, 3, -1)
@@ -63,7 +60,7 @@ def _whole_tables(tables: list[TapeTable]) -> Iterator[list[TapeTable]]:
     yield parts
 
 
-def _values(parts: list[TapeTable]) -> Array:
+def _values(parts: list[TapeTable]) -> np.ndarray:
     values, line = np.concatenate([_numbers(table) for table in parts]), parts[0].line
     points = [point for table in parts for point in table.points]
     if max([len(values), *points]) > MOST_POINTS:
@@ -90,7 +87,7 @@ def _values(parts: list[TapeTable]) -> Array:
     return values
 
 
-def _numbers(table: TapeTable) -> Array:
+def _numbers(table: TapeTable) -> np.ndarray:
     """(points, 12). B follows from U and N, so its rows may be left out."""
     if missing := [name for name in QUANTITIES[:9] if name not in table.quantities]:
         raise InputError(
@@ -124,7 +121,7 @@ def _filled(cells: list[str]) -> int:
     return next((len(cells) - back for back, cell in enumerate(reversed(cells)) if cell), 0)
 
 
-def _row(name: str, cells: Cells, count: int) -> Array:
+def _row(name: str, cells: Cells, count: int) -> np.ndarray:
     values = np.array([number(cell) for cell in cells.cells[:count]])
     for place in np.flatnonzero(~(np.abs(values) < 1e6)).tolist():
         if cells.cells[place].lower() not in DEAD:
@@ -135,7 +132,7 @@ def _row(name: str, cells: Cells, count: int) -> Array:
     return values
 
 
-def _with_gaps(values: Array, count: int, line: int) -> Array:
+def _with_gaps(values: np.ndarray, count: int, line: int) -> np.ndarray:
     """Spaces cannot show an empty cell, but a dead sensor leaves a step along the tape that is twice as long."""
     steps = np.linalg.norm(np.diff(np.r_[np.zeros((1, 3)), values[:, :3]], axis=0), axis=1)
     spacing = float(np.median(steps))
@@ -152,7 +149,7 @@ def _with_gaps(values: Array, count: int, line: int) -> Array:
     )
 
 
-def check_values(values: Array, where: str) -> None:
+def check_values(values: np.ndarray, where: str) -> None:
     """Refuses numbers that cannot be a tape's: in the wrong rows, or in the wrong unit."""
     lengths = np.linalg.norm(values[:, 3:].reshape(-1, 3, 3), axis=2)
     live = np.isfinite(values).all(axis=1) & lengths.all(axis=1) & values[:, :3].any(axis=1)

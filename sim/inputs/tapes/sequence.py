@@ -6,14 +6,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from numpy import ndarray as Array
 
 from sim.avatar.emulated_tapes import RATE_HZ
 from sim.avatar.limbs.medial import check_winding, medial_axis
 from sim.avatar.tape import Alignment, Tape, TapeError, align, mend
 from sim.avatar.tape.loose_ends import part, wound_span
 from sim.avatar.tape.vectors import lengths
-from sim.errors import InputError
+from sim.errors import InputError, errors_about
 from sim.inputs.tapes.files import read_tables
 
 MOST_CARRIED_ON = 3  # dead sensors at an end; more are not guessed at, and the tape is taken to be shorter
@@ -26,7 +25,7 @@ class TapeFile(NamedTuple):
 
     path: str
     tapes: list[Tape]
-    times: Array  # from 0 at `RATE_HZ` where it gives none
+    times: np.ndarray  # from 0 at `RATE_HZ` where it gives none
     timed: bool
     alignment: Alignment
     unusable: int  # tables that were left out
@@ -37,7 +36,7 @@ class TapeFile(NamedTuple):
         return int(np.any([tape.bridged[1:] for tape in self.tapes if tape.bridged is not None], axis=0).sum())
 
 
-def raw_tape(values: Array) -> Tape:
+def raw_tape(values: np.ndarray) -> Tape:
     """From (points, 12): R in metres, U, N and B."""
     return Tape(values[:, :3], values[:, 3:].reshape(-1, 3, 3))
 
@@ -55,19 +54,17 @@ def read_take(path: str) -> TapeFile:
             kept.append(number)
         except TapeError as error:
             faults.append(error)
-    try:
+    with errors_about(path, TapeError):
         if alignment is None or len(faults) > len(tapes):
             raise faults[0]
         span = wound_span(tapes)
         medials = [medial_axis(part(tape, span)) for tape in tapes[:: len(tapes) // READINGS_CHECKED + 1]]
         check_winding(max(medials, key=lambda medial: float(lengths(medial.points[-1] - medial.points[0]))))
-    except TapeError as error:
-        raise InputError(f"{path}: {error}") from None
     moments = np.array(times) if times else np.arange(len(tables)) / RATE_HZ
     return TapeFile(path, tapes, moments[kept], bool(times), alignment, len(faults))
 
 
-def live_span(values: Array) -> slice:
+def live_span(values: np.ndarray) -> slice:
     """Of (readings, points, 12), the points from the first that ever reads to the last."""
     live = np.flatnonzero((np.isfinite(values).all(axis=2) & values[..., 3:6].any(axis=2)).any(axis=0))
     if not len(live):
@@ -78,7 +75,7 @@ def live_span(values: Array) -> slice:
     return slice(first if first > MOST_CARRIED_ON or away else 0, -after if after > MOST_CARRIED_ON else None)
 
 
-def _spacing(values: Array) -> float:
+def _spacing(values: np.ndarray) -> float:
     steps = lengths(np.diff(values[..., :3], axis=1))
     return float(np.median(steps[steps > 0])) if (steps > 0).any() else 0.0
 
@@ -95,7 +92,7 @@ def check_same_tape(take: TapeFile, first: TapeFile) -> None:
     raise InputError(f"{take.path}: {difference}; files given together are one limb in motion, so give each limb alone")
 
 
-def _curl(tape: Tape) -> Array:
+def _curl(tape: Tape) -> np.ndarray:
     """How the tape turns from one sensor to the next, about its own axes."""
     turn = (tape.axes[1:] @ tape.axes[:-1].mT).mean(axis=0)
     return (turn - turn.T)[[1, 2, 0], [2, 0, 1]]
@@ -108,7 +105,7 @@ def in_order(paths: Sequence[str]) -> list[str]:
     return sorted(paths, key=lambda path: [float(digits) for digits in re.findall(r"\d+", path)])
 
 
-def joined(takes: Sequence[TapeFile]) -> tuple[list[Tape], Array]:
+def joined(takes: Sequence[TapeFile]) -> tuple[list[Tape], np.ndarray]:
     """The readings' wound part, and their times from 0. Files follow each other, unless their times say otherwise."""
     tapes, times = [tape for take in takes for tape in take.tapes], np.concatenate([take.times for take in takes])
     span = wound_span(tapes)

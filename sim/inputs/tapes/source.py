@@ -12,7 +12,7 @@ from sim.avatar.limbs.placement import hang
 from sim.avatar.limbs.samples import measure, mount, sensors_of
 from sim.avatar.limbs.torso import SHOULDER_HEIGHT_M
 from sim.avatar.tape import TapeError, align, mend
-from sim.errors import InputError
+from sim.errors import InputError, errors_about
 from sim.files.options import ANY_TEXT, read_options
 from sim.frame import LIMBS, TICK_HZ, Calibrate, LimbFit, LimbName, Sample, StartRecording, Status, TapeSample
 from sim.inputs.source import Source
@@ -92,10 +92,8 @@ def emulated_tracks(method: str, limbs: Sequence[LimbName] = LIMBS) -> list[Trac
 
 def _file_track(name: LimbName, path: str, method: str) -> Track:
     tapes, times = joined([read_take(path)])
-    try:
+    with errors_about(path, TapeError):
         fit, limb = measure(name, method, tapes)
-    except TapeError as error:
-        raise InputError(f"{path}: {error}") from None
     return Track(fit, times, [sensors_of(tape) for tape in tapes], [mount(fit, limb, tapes[0])] * len(tapes))
 
 

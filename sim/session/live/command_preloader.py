@@ -5,6 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from multiprocessing.connection import Connection
 from pathlib import Path
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -78,11 +79,11 @@ class CommandPreloader(Mailbox):
             if self._making:
                 self._making.close()
 
-    def _try(self, prepare: Callable[..., None], command: Command) -> None:
+    def _try(self, prepare: Callable[[Any], None], command: Command) -> None:
         try:
             prepare(command)
         except Exception as error:  # a user's own rule may raise anything, which must not end their session
-            if command is self._rule or not isinstance(command, UseGraspRule):
+            if command is self._rule or prepare == self._load:  # else another rule has been asked for since
                 self._say(fault=f"that change was not made: {error}")
 
     def _say(self, prompt: str = "", fault: str = "") -> None:

@@ -108,9 +108,8 @@ class SessionImporter(CommandPreloader):
         if self._progress.health or self.importer.progress() or self.importer.refused:
             self.importer.take(frame)
             faults = tuple(str(error) for _, error in self.importer.refused)
-            if (
-                status := Status(self._progress.source, " ".join(self.importer.progress()), "", faults)
-            ) != self._progress:
+            status = Status(self._progress.source, " ".join(self.importer.progress()), "", faults)
+            if status != self._progress:
                 self._progress = status
                 self.send(status)
 

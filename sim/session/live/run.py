@@ -9,7 +9,7 @@ from sim.frame import Frame, StartRecording
 from sim.grasp.rule import DEFAULT_RULE
 from sim.inputs.mouse import MouseHand
 from sim.inputs.steamvr.table_place import TableGuide
-from sim.participant import Participant, methods_named
+from sim.participant import Participant, call
 from sim.session.live.clock import live_frames
 from sim.session.live.mesh_saver import MeshSaver
 from sim.session.live.recorder import Recorder
@@ -45,10 +45,12 @@ def run_live(
         for participant in _usual_participants(Setup(scene, grasp), sources, sinks, view, record, gestures):
             session.join(participant)
         warm_up(scene, grasp)
-        for get_ready in methods_named("get_ready", *session.participants):
-            get_ready(sources)
-        endings = methods_named("ends_session", *session.participants)
-        return next(frame for frame in live_frames(session) if until(frame) or any(ends() for ends in endings))
+        for participant in session.participants:
+            call(participant, "get_ready", sources)
+        for frame in live_frames(session):
+            if until(frame) or any(call(participant, "ends_session") for participant in session.participants):
+                break
+    return frame
 
 
 def _usual_participants(
