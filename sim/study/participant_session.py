@@ -24,6 +24,7 @@ from sim.frame import (
     UseHaptics,
     UseScene,
 )
+from sim.participant import Participant
 from sim.session.live import recorder
 from sim.study.device import StudyDevice
 from sim.study.dialogue import Dialogue, RedoAsked, Script
@@ -51,7 +52,7 @@ _VOIDING_COMMANDS = {
 }
 
 
-class ParticipantSession:
+class ParticipantSession(Participant):
     """The sink that leads the study. Its session has `dialogue` and `device` as sources."""
 
     def __init__(self, protocol: Protocol, setups: Setups, number: int, journal: Journal) -> None:
