@@ -32,6 +32,7 @@ def calibrate(session, glove, curled):
     for tick in range(30 * 120):
         for command in commands:
             session.device.apply(command)
+            session.dialogue.apply(command)
         bench.tick()
         session.take(Frame(tick, bench.time, {}, (), None, NO_CONTACTS, (), (), {}, (), commands))
         status = (session.dialogue.poll(bench.time) or [status])[0]
