@@ -30,6 +30,7 @@ def _report(as_json: bool, path: str) -> str:
         "recorded": f"{summary['started']} by {summary['software']}",
         **{name: summary[name] and repr(summary[name]) for name in ("participant", "task", "notes")},
         "grasp rule": summary["grasp"],
+        "robot": ", ".join(summary["robots"]),
         "objects": ", ".join(summary["objects"]),
         "hands": ", ".join(f"{side} for {seconds:.2f} s" for side, seconds in summary["hand_seconds"].items()),
         "events": _counts(summary["events"]),
