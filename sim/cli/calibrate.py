@@ -68,7 +68,7 @@ def run(arguments: argparse.Namespace) -> int:
 def _calibrate_flex(arguments: argparse.Namespace, length: float | None) -> int:
     from sim.inputs.calibration.profile import DEFAULT_PERSON
     from sim.inputs.flex import setup, source, terminal
-    from sim.inputs.flex.joint_angles import Poser
+    from sim.inputs.flex.joint_angles import AngleModel
     from sim.inputs.source import listener
 
     kind, _, text = arguments.input.partition(":")
@@ -78,7 +78,10 @@ def _calibrate_flex(arguments: argparse.Namespace, length: float | None) -> int:
     with contextlib.closing(source.connect(kind.lower(), setup.read_setup(kind.lower(), text))) as glove:
         if length is None and glove.profile is None:
             length = _asked_length(glove.path)
-        glove.poser, glove.pace = Poser(_sized(glove.poser.shape, length, arguments.measurements)), arguments.pace
+        glove.angle_model, glove.pace = (
+            AngleModel(_sized(glove.angle_model.shape, length, arguments.measurements)),
+            arguments.pace,
+        )
         terminal.guide(glove, listener(glove), functools.partial(print, flush=True))
     print(f"Saved {glove.path}")
     return 0

@@ -16,7 +16,7 @@ ACCELERATION_VECTORS = 3  # at each step; the rest need a gyroscope
 BUSY_BLUR = 0.04  # of the signal's length, as are the other blurs
 PACE_BLUR = 0.025
 SHAPE_BLUR = 0.055
-SPIN_SAY = 1.5  # in how busy the hand is, against the accelerometer's 1
+SPIN_WEIGHT = 1.5  # in how busy the hand is, against the accelerometer's 1
 IDLE = 0.27  # of the usual busyness; below it, steps are spent on a moment less and less
 LONGEST_STEP_S = 0.35  # a longer gap between samples is a logger that stopped, and counts as this
 MARGIN = 0.5  # of a movement's length, kept at each end when long rests are cut off
@@ -26,7 +26,7 @@ FLATTENING = (0.8, 1.5, 0.8, 0.8, 0.6)  # 0 keeps each vector's length, and 1 on
 SMALL = 0.25  # of the usual length: a shorter vector's direction is mostly noise
 ANCHOR = 0.5  # the integral is measured from between its start and its mean
 WOBBLE = 0.1  # of the turning's variance
-QUIET_M_S2, QUIET_RAD = 0.1, 0.03  # a sensor that saw no more than this has little say
+QUIET_M_S2, QUIET_RAD = 0.1, 0.03  # a sensor that saw no more than this gets little weight
 STILL = 0.01  # the `size` of a hand at rest
 
 
@@ -56,19 +56,19 @@ def shape_of(signal: Signal) -> Features:
     integral = np.cumsum(acceleration, axis=0) - acceleration / 2
     vectors = [acceleration, integral - ANCHOR * integral.mean(axis=0), np.gradient(acceleration, axis=0)]
     shaken, turned = _rms(acceleration), 0.0
-    says = [_share(shaken, QUIET_M_S2)] * ACCELERATION_VECTORS
+    weights = [_share(shaken, QUIET_M_S2)] * ACCELERATION_VECTORS
     if signal.spin is not None:
         angles = values[:, 6:] - values[:, 6:].mean(axis=0)
         turned, steadying = _rms(angles), _steadying(angles)
         vectors += [values[:, 3:6] @ steadying, angles @ steadying]
-        says += [_share(turned, QUIET_RAD)] * 2
+        weights += [_share(turned, QUIET_RAD)] * 2
     stacked, count = np.stack(vectors), len(vectors)
     squares = (stacked**2).sum(axis=2, keepdims=True)
     stacked /= (squares / (squares.mean(axis=1, keepdims=True) + 1e-30) + SMALL**2) ** (
         np.reshape(FLATTENING[:count], (-1, 1, 1)) / 2
     )
     lengths = np.sqrt((stacked**2).sum(axis=(1, 2))) + 1e-30
-    stacked *= (np.multiply(WEIGHTS[:count], says) / lengths)[:, None, None]
+    stacked *= (np.multiply(WEIGHTS[:count], weights) / lengths)[:, None, None]
     pull = float(np.linalg.norm(gravity)) + 1e-30
     up = gravity / pull * _share(pull**2, (GRAVITY / 3) ** 2)
     return Features(stacked.transpose(1, 0, 2), up, max(shaken / GRAVITY, turned), progress[-1] * step)
@@ -103,7 +103,7 @@ def _busyness(values: np.ndarray, blur: float) -> np.ndarray:
     busy = (change**2).sum(axis=1) / (_rms(change) ** 2 + 1e-30)
     if values.shape[1] > 3:
         spin = _blur(FINE_STEPS, blur / 2) @ values[:, 3:]
-        busy += SPIN_SAY**2 * (spin**2).sum(axis=1) / (_rms(spin) ** 2 + 0.1**2)
+        busy += SPIN_WEIGHT**2 * (spin**2).sum(axis=1) / (_rms(spin) ** 2 + 0.1**2)
     return np.sqrt(busy / (busy.mean() + 1e-30))
 
 

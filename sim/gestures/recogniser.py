@@ -13,9 +13,9 @@ from sim.gestures.signal import Signal
 WINDOW, LOOSE_STEPS, SKIP = STEPS // 5, STEPS // 10, 0.35 / STEPS
 OWN_TILT_RAD = 0.3  # a tilt under this may be the gesture's doing, so less of it is taken out
 TILT_SHARE = 0.3  # of a small tilt, that is taken out
-MOST_DOUBT = {True: 0.71, False: 0.745}  # with and without a gyroscope
+MOST_DISTANCE = {True: 0.71, False: 0.745}  # with and without a gyroscope
 UNRELATED = 1.0  # about the distance between two different gestures
-RIVAL_SAY = 0.35
+RIVAL_EXPONENT = 0.35
 SMALLEST, SLOWEST = 1 / 8, 4.0  # against the example
 
 
@@ -38,7 +38,7 @@ class Recogniser:
         return self.answer(self.shape(signal))
 
     def shape(self, signal: Signal) -> Features:
-        """The gyroscope has a say in a shape's timing and size, so it is left out of both sides or neither."""
+        """The gyroscope affects a shape's timing and size, so it is left out of both sides or neither."""
         return shape_of(signal if self._spun else signal._replace(spin=None))
 
     def answer(self, shape: Features) -> Recognition:
@@ -46,11 +46,11 @@ class Recogniser:
         shapes, series, templates = self._lined_up(shape)
         best, distance = nearest(series, templates, WINDOW, LOOSE_STEPS, SKIP)
         name, example = self._names[best], shapes[best]
-        if distance > MOST_DOUBT[shape.spun]:  # whatever the next one is
+        if distance > MOST_DISTANCE[shape.spun]:  # whatever the next one is
             return Recognition(None, name, distance)
         rival = _least(series, templates[self._names != name])
         fits = (
-            distance <= MOST_DOUBT[shape.spun] * rival**RIVAL_SAY
+            distance <= MOST_DISTANCE[shape.spun] * rival**RIVAL_EXPONENT
             and shape.size > max(STILL, SMALLEST * example.size)
             and 1 / SLOWEST < shape.seconds / example.seconds < SLOWEST
         )

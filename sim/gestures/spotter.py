@@ -25,7 +25,7 @@ PATIENCE_S = 0.45  # a pause within a gesture is shorter than this
 MOST_STARTS = 6
 SLOWEST = 2.5  # against the longest example
 LOOK_EVERY_S = 0.035  # while the hand is slow
-CLOSE_EVERY_S = 0.015  # and at any speed, while a gesture is all but complete
+CLOSE_EVERY_S = 0.015  # and at any speed, while the motion nearly matches a gesture
 BEGINNINGS = (0.2, 0.35, 0.5, 0.65, 0.8)  # shares of each example's motion
 MOST_BEGUN = 0.85  # the distance from a beginning beyond which a motion is not that
 SURELY_BEGUN = 0.45  # within this of another gesture's beginning it waits, however well a whole one fits
@@ -56,7 +56,7 @@ class Spotter:
         self._starts: deque[float] = deque(maxlen=MOST_STARTS)
         self._pauses, self._looked = Pauses(), -np.inf
         self._waiting: _Found | None = None
-        self._close = False  # whether the last look found a gesture all but complete
+        self._close = False  # whether the last look found a near match
         for one in (self._whole, self._begun):  # so that the first live answer does not wait for compiled code
             one.recognise(examples[0].signal)
 
@@ -148,7 +148,7 @@ class Spotter:
 
 
 def _set_off(rows: np.ndarray) -> float:
-    """When the movement began in earnest, which is after any gentle settling of the hand."""
+    """When the movement really began, which is after any gentle settling of the hand."""
     times, busy = rows[:, 0], rows[:, 1]
     return float(max(times[0], times[np.argmax(busy >= PAUSE_SHARE * busy.max())] - LEAD_S))
 

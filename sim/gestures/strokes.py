@@ -90,10 +90,10 @@ def stroke(name: str, seed: int | None = None, side: Side = "right", hertz: floa
     seconds, path = _STROKES[name]
     hurry, size, tilt = 0.0, np.ones(6), Rotation.identity()
     if seed is not None:
-        dice = np.random.default_rng([seed, NAMES.index(name)])
-        seconds, hurry = seconds / dice.uniform(*SPEEDS), dice.uniform(-MOST_HURRY, MOST_HURRY)
-        size = dice.uniform(*SIZES) * dice.uniform(0.9, 1.1, 6)
-        tilt = Rotation.from_rotvec(dice.uniform(-1, 1, 3) * MOST_TILT / np.sqrt(3))
+        rng = np.random.default_rng([seed, NAMES.index(name)])
+        seconds, hurry = seconds / rng.uniform(*SPEEDS), rng.uniform(-MOST_HURRY, MOST_HURRY)
+        size = rng.uniform(*SIZES) * rng.uniform(0.9, 1.1, 6)
+        tilt = Rotation.from_rotvec(rng.uniform(-1, 1, 3) * MOST_TILT / np.sqrt(3))
     times = np.arange(round(seconds * hertz) + 1) / hertz
     share = times / times[-1]
     moves = size * np.column_stack(np.broadcast_arrays(*path(share + hurry * share * (1 - share))))

@@ -79,7 +79,7 @@ class Sculptor:
         for body, (item, _) in enumerate(self._world.objects):
             if item.softness and body not in self.soft:
                 self.soft[body] = SoftBody(item)
-                self._stale_parts[body] = self.soft[body].renewing_parts()
+                self._stale_parts[body] = self.soft[body].renew_parts_in_steps()
                 self._update_parts(body)
             if item.softness and self._world.shapes[body] is not self.soft[body].shape:
                 self._world.adopt(body, self.soft[body].shape)
@@ -88,7 +88,7 @@ class Sculptor:
         """A dent's mesh and its field each cost about half of what a tick can spare."""
         self._update_field()
         if (change := self.soft[dent.body].change_mesh(dent)).farthest:
-            self._stale_field = dent.body, self.soft[dent.body].making_patch(change)
+            self._stale_field = dent.body, self.soft[dent.body].make_patch_in_steps(change)
         if not in_steps:
             self._update_field()
         if dent.kind == "press":
@@ -110,7 +110,7 @@ class Sculptor:
             if patch := next(filter(None, islice(steps, most_steps)), None):
                 self.soft[body].patch_field(patch)
                 self._world.update_field(body, patch[0])
-                self._stale_field, self._stale_parts[body] = None, self.soft[body].renewing_parts()
+                self._stale_field, self._stale_parts[body] = None, self.soft[body].renew_parts_in_steps()
 
     def _update_parts(self, body: int, most_blocks: int | None = None) -> None:
         if sum(islice(self._stale_parts[body], most_blocks)) != most_blocks:

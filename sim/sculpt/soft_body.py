@@ -46,7 +46,7 @@ class SoftBody:
         return all(low < value < high for value, (low, high) in zip(point, self._room, strict=True))
 
     def apply(self, dent: Dent) -> None:
-        for patch in filter(None, self.making_patch(self.change_mesh(dent))):
+        for patch in filter(None, self.make_patch_in_steps(self.change_mesh(dent))):
             self.patch_field(patch)
 
     def change_mesh(self, dent: Dent) -> Change:
@@ -59,7 +59,7 @@ class SoftBody:
             return self.clay.press(Press(dent.centre, dent.direction, dent.normal, dent.sigma, dent.depth), dent.afresh)
         return self.clay.undo() if dent.kind == "undo" else self.clay.redo()
 
-    def making_patch(self, change: Change) -> Iterator[Patch | None]:
+    def make_patch_in_steps(self, change: Change) -> Iterator[Patch | None]:
         """In steps that change nothing, of which the last gives the patch."""
         if change.farthest:
             yield from follow(self.shape, self.clay, self.blank.outward, self._solid, change)
@@ -70,7 +70,7 @@ class SoftBody:
         both = zip(cells, *self.stale_cells, strict=True)
         self.stale_cells = [tuple(slice(min(s.start for s in own), max(s.stop for s in own)) for own in both)]
 
-    def renewing_parts(self) -> Iterator[bool]:
+    def renew_parts_in_steps(self) -> Iterator[bool]:
         """Give `shape` new convex parts, in steps that are each short enough for a tick."""
         groups, blocks, parts = self.clay.face_boxes[:, RUN], [], []
         for block in block_corners(self.shape, np.array([groups[:, :3].min(axis=0), groups[:, 3:6].max(axis=0)])):

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from sim.frame import Command, Frame, Pulse, Recentre, Sample, Status
 from sim.hand.shape import HandShape
-from sim.inputs.flex.joint_angles import Poser
+from sim.inputs.flex.joint_angles import AngleModel
 from sim.inputs.flex.source import KINDS as FLEX_KINDS
 from sim.inputs.flex.source import FlexGlove
 from sim.inputs.glove.glove import Glove
@@ -77,11 +77,11 @@ class StudyDevice(Source):
         if not self._length_cm:
             return
         if self._flex:
-            self._flex.poser = Poser(HandShape.typical(self._flex.setup.side, self._length_cm / 100))
+            self._flex.angle_model = AngleModel(HandShape.typical(self._flex.setup.side, self._length_cm / 100))
         for glove in self._imu_gloves:
             if glove.profile:
                 shape = HandShape.typical(glove.profile.side, self._length_cm / 100)
-                glove.wear(replace(glove.profile, roots=shape.roots.tolist(), lengths=shape.lengths.tolist()))
+                glove.use_profile(replace(glove.profile, roots=shape.roots.tolist(), lengths=shape.lengths.tolist()))
 
     def poll(self, time: float) -> Sequence[Sample]:
         samples = self._source.poll(time) if self._source else ()

@@ -25,7 +25,7 @@ from sim.view.browser.address import Serving
 from sim.view.browser.link import BrowserLink
 
 FAULT = "something needs the operator's attention; the terminal says what"
-_TELLING = (UseGraspRule, UseHaptics, StartRecording, Restore)
+_NAMING_THE_CONDITION = (UseGraspRule, UseHaptics, StartRecording, Restore)
 
 
 def run_participant(
@@ -121,7 +121,7 @@ def blinded(frame: Frame) -> Frame:
     return frame._replace(
         statuses=_blinded_statuses(frame.statuses),
         events=(),
-        commands=[each for each in frame.commands if not isinstance(each, _TELLING)],
+        commands=[each for each in frame.commands if not isinstance(each, _NAMING_THE_CONDITION)],
         samples=(),
         state=replace(frame.state, grasp=DEFAULT_RULE, haptics=True),
     )

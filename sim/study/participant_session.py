@@ -63,7 +63,7 @@ class ParticipantSession(Participant):
         self._condition: LiveCondition | None = None
         begun = [each.trial for each in journal.of_kind(Began) if each.trial.person == self.participant.name]
         self._latest: Trial | None = begun[-1] if begun else None
-        self._script, self.finished = self._everything(), False
+        self._script, self.finished = self._all_blocks(), False
 
     @property
     def unfinished(self) -> list[TrialBlock]:
@@ -76,7 +76,7 @@ class ParticipantSession(Participant):
     def close(self) -> None:
         self._script.close()
 
-    def _everything(self) -> Script[None]:
+    def _all_blocks(self) -> Script[None]:
         while True:
             try:
                 for block in self.unfinished:

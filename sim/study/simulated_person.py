@@ -65,10 +65,10 @@ class Behaviour:
     def __init__(self, brief: Brief) -> None:
         self.arms: dict[Side, SimulatedArm] = {brief.side: SimulatedArm(brief, brief.side)}
         self._brief, self._arm, self._made = brief, self.arms[brief.side], brief.pick_up
-        self._shape, self._dice = field_shape(brief.scene.objects[0]), np.random.default_rng(brief.seed)
+        self._shape, self._rng = field_shape(brief.scene.objects[0]), np.random.default_rng(brief.seed)
 
     def script(self) -> Script:
-        brief, swing = self._brief, self._dice.uniform(*SWING_S)
+        brief, swing = self._brief, self._rng.uniform(*SWING_S)
         start = self._placed((yield from self._take(self._arm, self._made)))
         for attempt in range(ATTEMPTS):
             self._arm.move(self._made.lift)
@@ -180,7 +180,7 @@ class Behaviour:
         return Placed.at(self._shape, view.object_to_world)
 
     def _seed(self) -> int:
-        return int(self._dice.integers(2**32))
+        return int(self._rng.integers(2**32))
 
 
 class SimulatedPerson(Source):

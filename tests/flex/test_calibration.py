@@ -9,7 +9,7 @@ from sim.errors import InputError
 from sim.frame import Rezero
 from sim.hand.kinematics import angles_of, pose_hand
 from sim.hand.shape import HandShape
-from sim.inputs.flex.joint_angles import Poser
+from sim.inputs.flex.joint_angles import AngleModel
 from sim.inputs.flex.layout import USUAL
 from sim.inputs.flex.setup import read_setup
 from tests.flex.rigs import CURLED, FLAT, Bench
@@ -40,7 +40,7 @@ def test_angles_are_linear_between_the_poses_whichever_way_a_sensor_reads(bench,
 @pytest.mark.parametrize("sensors", [*USUAL.values(), ("thumb_ip", "index_pip", "middle_pip", "ring_pip")])
 @pytest.mark.parametrize("shape", [HandShape.typical("left", 0.15), HandShape.typical("right", 0.21)])
 def test_the_tips_meet_in_the_curled_pose_with_any_layout(shape, sensors):
-    joints = pose_hand(shape, Poser(shape).angles(sensors, np.ones(len(sensors)))[0])
+    joints = pose_hand(shape, AngleModel(shape).angles(sensors, np.ones(len(sensors)))[0])
     assert np.linalg.norm(joints[4, :3] - joints[8, :3]) < 0.001
 
 

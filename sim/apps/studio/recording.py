@@ -71,7 +71,7 @@ class RecordPanel:
     def draw_progress(self) -> None:
         """Call it every frame."""
         with self._notices.trying():
-            if finished := self.hear():
+            if finished := self.outcome():
                 self._notices.say(finished)
         if self._running:
             frames = self._running[0].animation.frame_count
@@ -83,7 +83,7 @@ class RecordPanel:
             if button("Cancel", not self._cancelled):
                 self._cancel()
 
-    def hear(self, wait: bool = False) -> str:
+    def outcome(self, wait: bool = False) -> str:
         """Say how the other process ended, if it has."""
         if not self._running:
             return ""

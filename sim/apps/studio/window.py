@@ -28,7 +28,7 @@ from sim.view.window.shell import Window
 from sim.view.window.widgets import lines, pane
 
 POSES_LINES, TABS_LINES = 15.5, 22.0
-WAKEFUL_S = 2.0  # after the last sign of life; an idle studio then costs next to nothing
+ACTIVE_FOR_S = 2.0  # after the last sign of life; an idle studio then costs next to nothing
 HINT = (
     "Posing goes into the key at the playhead.   Drag a key to retime it; with Shift, all after it too.   "
     "Ctrl+click types a number.   Double-click enlarges a view."
@@ -52,7 +52,7 @@ def show(document: Document, library: PoseLibrary, recorder: str, live: LiveHand
             if studio.recording.job:
                 window.hide()
                 print("Finishing the recording; Ctrl-C abandons it.", file=sys.stderr)
-                print(studio.recording.hear(wait=True), file=sys.stderr)
+                print(studio.recording.outcome(wait=True), file=sys.stderr)
 
 
 class _Studio:
@@ -65,7 +65,7 @@ class _Studio:
         self._poses, self._keys = PosePanel(library, stage, notices), KeyPanel(notices)
         self._appearance = AppearancePanel(self._views, notices)
         self._capture = CapturePanel(live, notices) if live else None
-        self._fitted, self._stirred_at = document.editor.animation, 0.0
+        self._fitted, self._active_at = document.editor.animation, 0.0
         self._views.fit(self._fitted)
 
     def draw(self) -> None:
@@ -101,8 +101,8 @@ class _Studio:
             self._settle(live)
         context = imgui.get_current_context()
         if live or editor.playing or self._poses.is_rendering or (context and context.input_events_trail.size()):
-            self._stirred_at = imgui.get_time()
-        self._window.resting = imgui.get_time() > self._stirred_at + WAKEFUL_S
+            self._active_at = imgui.get_time()
+        self._window.resting = imgui.get_time() > self._active_at + ACTIVE_FOR_S
 
     def _draw_tabs(self) -> None:
         document = self.files.document

@@ -15,7 +15,7 @@ RADIUS_RANGE_M = (0.008, 0.17)
 REMEDY = "wind it snugly round the limb, with its turns about 10 cm apart"
 
 
-class Medial(NamedTuple):
+class MedialAxis(NamedTuple):
     points: np.ndarray  # (sensors, 3): under each sensor, the middle of the limb
     radii: np.ndarray
     turns: np.ndarray  # how many times the tape has gone round, up to each sensor
@@ -29,7 +29,7 @@ class Medial(NamedTuple):
         return weights @ self.points / weights.sum(axis=1, keepdims=True)
 
 
-def medial_axis(tape: Tape) -> Medial:
+def medial_axis(tape: Tape) -> MedialAxis:
     """Normals a little apart on a tube meet at its middle: Δp · Δn = r |Δn|², whatever the pitch."""
     normals = tape.axes[:, 1]
     links, fanning = np.diff(tape.positions, axis=0), np.diff(normals, axis=0)
@@ -47,10 +47,10 @@ def medial_axis(tape: Tape) -> Medial:
     links, fanning = tape.positions[stride:] - tape.positions[:-stride], normals[stride:] - normals[:-stride]
     weights = np.exp(-0.5 * ((turns[:, None] - (turns[stride:] + turns[:-stride]) / 2) / 0.4) ** 2)
     radii = weights @ np.vecdot(links, fanning) / (weights @ np.vecdot(fanning, fanning) + 1e-12)
-    return Medial(tape.positions - radii[:, None] * normals, radii, turns)
+    return MedialAxis(tape.positions - radii[:, None] * normals, radii, turns)
 
 
-def check_winding(medial: Medial) -> None:
+def check_winding(medial: MedialAxis) -> None:
     turns, radius = medial.turns[-1], np.median(medial.radii)
     length = lengths(np.diff(medial.smoothed(0.4), axis=0)).sum()
     if turns < FEWEST_TURNS:
@@ -68,7 +68,7 @@ def check_winding(medial: Medial) -> None:
     raise TapeError(f"the tape {cause}; {REMEDY}")
 
 
-def by_decimation(medial: Medial) -> np.ndarray:
+def by_decimation(medial: MedialAxis) -> np.ndarray:
     """Root, joint and end: of all the decimations of the curve to three of its points, the one that strays least."""
     points = medial.points
     count = len(points)
@@ -78,7 +78,7 @@ def by_decimation(medial: Medial) -> np.ndarray:
     return points[[0, corners[np.vecdot(strays, strays).sum(axis=1).argmin()], -1]]
 
 
-def by_low_pass(medial: Medial) -> np.ndarray:
+def by_low_pass(medial: MedialAxis) -> np.ndarray:
     """Root, joint and end: the filtered curve is parted where it is farthest from its chord, and each part is a line.
 
     The filter rounds the corner off, so the joint is where the lines meet, unless they are too near parallel to say.

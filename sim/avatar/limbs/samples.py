@@ -18,7 +18,7 @@ from sim.frame import LimbFit, LimbName
 from sim.world.limbs import CAPSULES_PER_LIMB
 
 SENSOR_STEP = 2.0**-15  # 0.03 mm and 0.004°: finer digits are noise that does not compress
-TIE_REACH_M = 0.06  # along the limb: about one turn of the tape has a say in each point
+TIE_REACH_M = 0.06  # along the limb: each point depends on about one turn of the tape
 POSES_COMPARED = 60
 
 

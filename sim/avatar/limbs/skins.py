@@ -31,7 +31,7 @@ class LimbSkins:
         """A fit takes some tenths of a second. Whoever does not `wait` has the limb as it was before, if it can."""
         fit, known = worn.fit, self._fitting.get(worn.fit.limb)
         if known is None or known[0].method != fit.method or not np.array_equal(known[0].tapes, fit.tapes):
-            known = self._fitting[fit.limb] = fit, self._thread.submit(_tried_on, fit)
+            known = self._fitting[fit.limb] = fit, self._thread.submit(_warmed_up_limb, fit)
             self.awaited.add(fit.limb)
         if wait or known[1].done():
             self._ready[fit.limb] = known[1].result()
@@ -40,7 +40,7 @@ class LimbSkins:
         return limb if limb and len(limb.shape.along) == len(worn.sensors) else None
 
 
-def _tried_on(fit: LimbFit) -> Limb:
+def _warmed_up_limb(fit: LimbFit) -> Limb:
     """The first pose may have loops to compile."""
     limb = limb_of(fit)
     limb.pose(limb.shape.tape)

@@ -11,7 +11,7 @@ import numpy as np
 
 from sim.avatar.limbs.axis import LimbAxis
 from sim.avatar.limbs.girth import FAMILIES, Girth, Terms
-from sim.avatar.limbs.medial import Medial
+from sim.avatar.limbs.medial import MedialAxis
 from sim.avatar.tape import Tape
 from sim.avatar.tape.vectors import rejected, units
 
@@ -83,11 +83,11 @@ def _trust(tape: Tape) -> np.ndarray:
     return np.ones(len(tape.positions)) if tape.bridged is None else np.where(tape.bridged, BRIDGED_WEIGHT, 1.0)
 
 
-class Refinement:
+class SurfaceFit:
     def __init__(
         self,
         tape: Tape,
-        medial: Medial,
+        medial: MedialAxis,
         joints: np.ndarray,
         upper_m: float | None = None,
         rounding_m: float = 0.0,
@@ -120,7 +120,7 @@ class Refinement:
     def along(self) -> np.ndarray:
         return self._seen.along
 
-    def settle(self, steps: int = 12) -> "Refinement":
+    def settle(self, steps: int = 12) -> "SurfaceFit":
         for step in range(steps):
             self._noise = NOISE * max(3 * 0.7**step, 1)
             moved = self._move()
@@ -136,19 +136,19 @@ class Refinement:
         return float(np.average((np.abs(self._misfits) > allowed).any(axis=1), weights=self._trust))
 
     @property
-    def surprise(self) -> float:
+    def negative_log_evidence(self) -> float:
         """−2 log of the evidence. Unlike `cost`, it compares fits that have learnt different noises and priors."""
         freedom = np.linalg.slogdet(self._normal)[1] + 2 * np.log(self._spreads).sum()
         return float(self.cost + freedom + 2 * self._trust.sum() * np.log(self._noise).sum())
 
-    def polished(self) -> "Refinement":
+    def polished(self) -> "SurfaceFit":
         """The likelier of a tape that clings to the skin and one that does not."""
         clinging, stiff = copy.copy(self), copy.copy(self)
         stiff._clinging = False
         stiff._solve()
-        return min(clinging._polish(), stiff._polish(), key=lambda fit: fit.surprise)
+        return min(clinging._polish(), stiff._polish(), key=lambda fit: fit.negative_log_evidence)
 
-    def _polish(self, steps: int = 6) -> "Refinement":
+    def _polish(self, steps: int = 6) -> "SurfaceFit":
         """Also learns how large each family and each kind of noise is (MacKay's evidence updates)."""
         for _ in range(steps):
             determined = 1 - np.diag(np.linalg.inv(self._normal)) / self._spreads**2
@@ -178,10 +178,10 @@ class Refinement:
         self._spreads = self._terms.spreads * (self._gains * folding)[self._terms.families]
         design = seen.design(self._terms)
         for _ in range(2):
-            self._sureness = np.sqrt(self._weights)[:, None] / self._noise
-            self._rows = (design * self._sureness[..., None]).reshape(-1, len(self._spreads))
+            self._whitening = np.sqrt(self._weights)[:, None] / self._noise
+            self._rows = (design * self._whitening[..., None]).reshape(-1, len(self._spreads))
             self._normal = self._rows.T @ self._rows + np.diag(self._spreads**-2)
-            self._coefficients = np.linalg.solve(self._normal, (seen.values * self._sureness).ravel() @ self._rows)
+            self._coefficients = np.linalg.solve(self._normal, (seen.values * self._whitening).ravel() @ self._rows)
             self._misfits = seen.values - design @ self._coefficients
             squares = np.sum((self._misfits / self._noise) ** 2, axis=1)
             self._weights = self._trust * np.minimum((FREEDOM + 3) / (FREEDOM + squares), 1)
@@ -193,15 +193,15 @@ class Refinement:
         trials = self._unknowns + NUDGE * np.eye(len(self._unknowns) + 1, len(self._unknowns), -1)
         axes = self._axis(trials[:, None])
         seen = observe(axes, self._tape, self._beneath, self._scale, self._clinging)
-        misfits = (seen.values - seen.design(self._terms) @ self._coefficients) * self._sureness
-        leanings = [(trials[:, 9] - self._usual_rounding) / (0.7 if self._upper_m is None else 0.05)]
+        misfits = (seen.values - seen.design(self._terms) @ self._coefficients) * self._whitening
+        priors = [(trials[:, 9] - self._usual_rounding) / (0.7 if self._upper_m is None else 0.05)]
         if self._upper_m is not None:
-            leanings.append((seen.along[:, 0] + self._upper_m) / 1e-3)
+            priors.append((seen.along[:, 0] + self._upper_m) / 1e-3)
         if self._straight:
-            leanings.append((units(trials[:, 3:6]) - units(trials[:, 6:9])) / 1e-3)
+            priors.append((units(trials[:, 3:6]) - units(trials[:, 6:9])) / 1e-3)
         shortest = SHORTEST_SHARE * (seen.along[:, -1] - seen.along[:, 0])
-        leanings += [np.maximum(shortest - bone, 0) / 1e-3 for bone in (-seen.along[:, 0], seen.along[:, -1])]
-        misfits = np.column_stack([misfits.reshape(len(trials), -1), *leanings])
+        priors += [np.maximum(shortest - bone, 0) / 1e-3 for bone in (-seen.along[:, 0], seen.along[:, -1])]
+        misfits = np.column_stack([misfits.reshape(len(trials), -1), *priors])
         slopes = misfits[1:] - misfits[0]
         slopes = np.where(np.abs(slopes) < 1e5 * NUDGE, slopes / NUDGE, 0)  # but for a sensor that changed bones
         shared = slopes[:, : len(self._rows)] @ self._rows

@@ -30,7 +30,7 @@ _FANNED_DEG = {
 }
 
 
-class Poser:
+class AngleModel:
     def __init__(self, shape: HandShape) -> None:
         self.shape = shape
         self._curled = _closed_o(shape)

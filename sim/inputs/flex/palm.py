@@ -19,7 +19,7 @@ AHEAD = (0.0, 0.0, math.sqrt(0.5), math.sqrt(0.5))  # palm down, with the finger
 FLAT_WRIST = (0.0, -0.35, 0.03)  # in the world: where the hand is taken to have lain, unless `origin` says otherwise
 
 
-class Placer:
+class FlexPalm:
     def __init__(self, setup: FlexSetup, tracker: Tracker | None) -> None:
         self.seen: TrackerSample | None = None  # in the last poll
         self._setup, self.tracker = setup, tracker

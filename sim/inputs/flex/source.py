@@ -18,10 +18,10 @@ from sim.inputs.calibration.profile import load_stored, profile_path, save_profi
 from sim.inputs.calibration.takes import Refused
 from sim.inputs.flex.calibration import VERSION, FlexProfile, TwoPoses, named
 from sim.inputs.flex.dialects import Atmega, CyberGlove
-from sim.inputs.flex.joint_angles import Poser
+from sim.inputs.flex.joint_angles import AngleModel
 from sim.inputs.flex.layout import USUAL
 from sim.inputs.flex.link import FlexLink, SerialLink, VrpnLink
-from sim.inputs.flex.palm import Placer
+from sim.inputs.flex.palm import FlexPalm
 from sim.inputs.flex.setup import FlexSetup, read_setup
 from sim.inputs.flex.trackers import Tracker, open_tracker
 from sim.inputs.glove.glove import PATIENCE_S
@@ -35,7 +35,7 @@ UNCALIBRATED = "not calibrated, so its fingers stay straight; press Calibrate, o
 
 
 class FlexGlove(Source):
-    """It keeps its profile at `path`. A calibration stores the `poser`'s shape, and `pace` stretches its steps."""
+    """It keeps its profile at `path`. A calibration stores `angle_model.shape`, and `pace` stretches its steps."""
 
     def __init__(
         self,
@@ -45,16 +45,19 @@ class FlexGlove(Source):
         tracker: Tracker | None = None,
         server: AnalogServer | None = None,
     ) -> None:
-        self.setup, self.path, self.link, self.placer = setup, path, link, Placer(setup, tracker)
+        self.setup, self.path, self.link, self.palm = setup, path, link, FlexPalm(setup, tracker)
         self.profile = load_stored(path, FlexProfile, VERSION)
-        self.poser, self.pace = Poser(self.profile.shape if self.profile else HandShape.typical(setup.side)), 1.0
+        self.angle_model, self.pace = (
+            AngleModel(self.profile.shape if self.profile else HandShape.typical(setup.side)),
+            1.0,
+        )
         self.poses: TwoPoses | None = None  # while it is being calibrated
         self.refusal = ""  # why the last calibration was not kept
         self._server = server
         self._status = StatusFilter()
         self._first_polled = math.nan
         self._asked: Literal["", "calibration", "re-zero"] = ""
-        self._wear(self.profile)
+        self._use_profile(self.profile)
 
     @property
     def sensors(self) -> tuple[str, ...]:
@@ -69,17 +72,17 @@ class FlexGlove(Source):
         self.link.poll(time)
         if self._server:
             self._server.serve(time, self.link.raw)
-        (palm, tracked), sensors, samples = self.placer.poll(time), self.sensors, list[Sample]()
+        (palm, tracked), sensors, samples = self.palm.poll(time), self.sensors, list[Sample]()
         self._calibrate(time, sensors)
         if sensors and palm is not None:
-            angles, inferred = self.poser.angles(sensors, self._shares(sensors))
+            angles, inferred = self.angle_model.angles(sensors, self._shares(sensors))
             guessed = ALL_PARTS if self.poses or not self._fits(sensors) else inferred | (not tracked)
-            samples.append(HandSample(time, self.setup.side, pose_hand(self.poser.shape, angles, palm), guessed))
+            samples.append(HandSample(time, self.setup.side, pose_hand(self.angle_model.shape, angles, palm), guessed))
         return samples + self._status.changes(self._report(time, sensors))
 
     @handles(Recentre)
     def _recentre(self, command: Recentre) -> None:
-        self.placer.recentre(command.room_to_world)
+        self.palm.recentre(command.room_to_world)
 
     @handles(Calibrate)
     def _ask_calibration(self, _: Calibrate) -> None:
@@ -95,7 +98,7 @@ class FlexGlove(Source):
 
     def close(self) -> None:
         self.link.close()
-        self.placer.close()
+        self.palm.close()
         if self._server:
             self._server.close()
 
@@ -114,12 +117,12 @@ class FlexGlove(Source):
             return np.full(len(sensors), self.poses.share if self.poses else 0.0)
         return (self.link.readings - self._flat) / self._spans
 
-    def _wear(self, profile: FlexProfile | None) -> None:
+    def _use_profile(self, profile: FlexProfile | None) -> None:
         self.profile, sensors = profile, profile.sensors if profile else ()
         self._calibrated = tuple(sensor.name for sensor in sensors)
         self._flat = np.array([sensor.flat for sensor in sensors])
         self._spans = np.array([sensor.curled - sensor.flat or 1.0 for sensor in sensors])
-        self.placer.use(profile.placement if profile else None)
+        self.palm.use(profile.placement if profile else None)
 
     def _calibrate(self, time: float, sensors: tuple[str, ...]) -> None:
         if self._asked and sensors:  # or once the glove is heard
@@ -128,7 +131,7 @@ class FlexGlove(Source):
             elif self.profile and self._fits(sensors):
                 self.poses, self.refusal = TwoPoses(time, self.pace, sensors, self.profile.sensors), ""
             self._asked = ""
-        if self.poses and self.poses.update(time, self.link.readings, self.placer.seen):
+        if self.poses and self.poses.update(time, self.link.readings, self.palm.seen):
             poses, self.poses = self.poses, None
             try:
                 self._finish(poses)
@@ -138,9 +141,9 @@ class FlexGlove(Source):
                 self.refusal = str(error)
 
     def _finish(self, poses: TwoPoses) -> None:
-        shape, measured = self.poser.shape, (poses.sensors(), self.placer.placement(poses.flat))
+        shape, measured = self.angle_model.shape, (poses.sensors(), self.palm.placement(poses.flat))
         profile = FlexProfile(VERSION, self.setup.side, shape.roots.tolist(), shape.lengths.tolist(), *measured)
-        self._wear(profile)
+        self._use_profile(profile)
         if not poses.earlier:
             save_profile(profile, self.path)
 
@@ -157,7 +160,7 @@ class FlexGlove(Source):
             health = "not connected"
             faults.append(self.fault() if settled else "")
         if settled and self.profile and not self.poses:
-            faults.append(self.placer.fault(time))
+            faults.append(self.palm.fault(time))
         prompt = f"{self.setup.side} hand: {self.poses.prompt}" if self.poses else ""
         return Status(f"{self.setup.side} flex glove", health, prompt, tuple(filter(None, faults)))
 

@@ -13,8 +13,8 @@ def guide(glove: FlexGlove, listen: Listen, say: Say) -> None:
     """Lead the two poses, which the glove then stores."""
     if not wait_until(listen, CONNECT_S, lambda: glove.sensors):
         raise InputError(glove.fault())
-    if glove.placer.tracker and not wait_until(listen, CONNECT_S, lambda: glove.placer.seen):
-        raise InputError(glove.placer.tracker.problem())
+    if glove.palm.tracker and not wait_until(listen, CONNECT_S, lambda: glove.palm.seen):
+        raise InputError(glove.palm.tracker.problem())
     glove.apply(Calibrate())
     wait_until(listen, CONNECT_S, lambda: glove.poses)
     if not glove.poses:

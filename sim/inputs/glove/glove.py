@@ -95,7 +95,7 @@ class Glove:
         if levels:
             self.client.buzz(*zip(*(levels.get(motor, (0.0, 0.0)) for motor in MOTORS), strict=True))
 
-    def wear(self, profile: Profile) -> None:
+    def use_profile(self, profile: Profile) -> None:
         """Start again with another profile. It is kept only once a calibration has completed it."""
         self.profile = profile
         self._start(profile.side)

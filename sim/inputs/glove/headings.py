@@ -39,7 +39,7 @@ TRACKED_WALK = np.radians(0.4)  # for each √s: with a tracker to check it, the
 MOVED = np.radians(4)  # a joint's change that is more than noise
 NEW_POSE, NEW_POSE_S = np.radians(25), 300.0  # spread and twist are forgotten over this much movement, or time
 LEAST_SENSITIVITY = 0.25  # below this, errors in the mounts outweigh what a constraint says about heading
-OUTLIER = 2.0  # surprises beyond this many deviations count for less
+OUTLIER = 2.0  # innovations beyond this many deviations count for less
 
 _MIDDLE_KNUCKLE = 6
 _RATES, _LEANS, _SPREADS, _TWISTS, _GAINS = range(IMUS, 6 * IMUS, IMUS)
@@ -90,7 +90,7 @@ class Headings:
         """`directions` are the bones' in the palm's frame as a camera sees them, and zero where it does not."""
         _see_bones(self._state, self._covariance, bones, usable, directions, noise)
 
-    def doubts(self) -> np.ndarray:
+    def deviations(self) -> np.ndarray:
         """The standard deviation of each IMU's heading relative to its parent's; the palm has none."""
         own, parent, covariance = np.arange(IMUS), np.maximum(PARENT, 0), self._covariance
         return np.sqrt(np.abs(covariance[own, own] + covariance[parent, parent] - 2 * covariance[own, parent]))

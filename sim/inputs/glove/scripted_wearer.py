@@ -36,7 +36,7 @@ class ScriptedWearer(Sensors):
     def __init__(self, script: str, side: Side = "right", seed: int = 0) -> None:
         names = [name.strip().lower() for name in script.split("+")]
         self.shape = HandShape.typical(side)
-        times, palms, self.made = _programme(ROUNDS * (list(NAMES) if names == ["all"] else names), side, seed)
+        times, palms, self.made = _repeated_gestures(ROUNDS * (list(NAMES) if names == ["all"] else names), side, seed)
         self.period = float(times[-1])
         joints = np.array([pose_hand(self.shape, _RELAXED, palm) for palm in palms])
         performance = GloveMotion(side, times, joints, np.ones(len(times), bool))
@@ -66,7 +66,7 @@ def performing_glove(
     return source
 
 
-def _programme(names: Sequence[str], side: Side, seed: int) -> tuple[np.ndarray, np.ndarray, list[Made]]:
+def _repeated_gestures(names: Sequence[str], side: Side, seed: int) -> tuple[np.ndarray, np.ndarray, list[Made]]:
     """Times and palm poses that end as they began."""
     strokes = [stroke(name, seed * len(names) + number, side) for number, name in enumerate(names)]
     times, poses, made = [np.zeros(1)], [strokes[0].poses[:1]], []

@@ -71,24 +71,24 @@ class Sensors:
         self._times, self._seen = performance.times, performance.seen
         self._bones = np.ascontiguousarray(performance.joints[:, KEYPOINT, 3:])
         self._palms = np.ascontiguousarray(performance.joints[:, 0])
-        dice, drift = np.random.default_rng(seed), self._model.drift
-        axes = dice.standard_normal((IMUS, 3))
-        axes *= self._model.mounting * dice.random((IMUS, 1)) / np.linalg.norm(axes, axis=1, keepdims=True)
+        rng, drift = np.random.default_rng(seed), self._model.drift
+        axes = rng.standard_normal((IMUS, 3))
+        axes *= self._model.mounting * rng.random((IMUS, 1)) / np.linalg.norm(axes, axis=1, keepdims=True)
         self.sensor_to_bone = Rotation.from_rotvec(axes).as_quat()
         chips = self._chips = np.zeros(IMUS, _CHIP)
-        chips["origin"] = dice.uniform(-np.pi, np.pi, IMUS)
-        chips["rate"], chips["wander"] = dice.uniform(-1, 1, IMUS) * drift * (1 - WANDER_SHARE), drift * WANDER_SHARE
-        chips["frequency"] = 2 * np.pi / dice.uniform(*WANDER_PERIODS_S, IMUS)
-        chips["phase"] = dice.uniform(-np.pi, np.pi, IMUS)
-        chips["noise_start"] = dice.integers(len(_NOISE), size=IMUS)
+        chips["origin"] = rng.uniform(-np.pi, np.pi, IMUS)
+        chips["rate"], chips["wander"] = rng.uniform(-1, 1, IMUS) * drift * (1 - WANDER_SHARE), drift * WANDER_SHARE
+        chips["frequency"] = 2 * np.pi / rng.uniform(*WANDER_PERIODS_S, IMUS)
+        chips["phase"] = rng.uniform(-np.pi, np.pi, IMUS)
+        chips["noise_start"] = rng.integers(len(_NOISE), size=IMUS)
         chips["mount"], chips["time"] = self.sensor_to_bone, np.nan
-        position = np.add((0.05, 0.0, 0.03), dice.uniform(-0.015, 0.015, 3))
-        self.tracker_to_palm = np.r_[position, Rotation.random(rng=dice).as_quat()]
+        position = np.add((0.05, 0.0, 0.03), rng.uniform(-0.015, 0.015, 3))
+        self.tracker_to_palm = np.r_[position, Rotation.random(rng=rng).as_quat()]
         model = self._model
-        chips["gain"] = dice.uniform(-1, 1, (IMUS, 3)) * model.spin_gain
-        chips["offsets"] = dice.uniform(-1, 1, (IMUS, 6)) * np.repeat([model.acceleration_offset, model.spin_offset], 3)
+        chips["gain"] = rng.uniform(-1, 1, (IMUS, 3)) * model.spin_gain
+        chips["offsets"] = rng.uniform(-1, 1, (IMUS, 6)) * np.repeat([model.acceleration_offset, model.spin_offset], 3)
         self._offsets = chips["offsets"].copy()
-        self._missed = dice.uniform(-1, 1, (IMUS, 6)) * np.repeat([model.calibrated_offset, 0.0], 3)
+        self._missed = rng.uniform(-1, 1, (IMUS, 6)) * np.repeat([model.calibrated_offset, 0.0], 3)
 
     def offsets(self, imu: int) -> list[float]:
         return list((self._offsets[imu] - self._missed[imu]).tolist())

@@ -73,7 +73,7 @@ class GloveSolver:
             return self._guide.prompt
         if self._flat or not self.fingers:
             return FLAT_PROMPT
-        if (self.fingers.headings.doubts() * (self.fingers.measured >> np.arange(IMUS) & 1)).max() < UNSURE:
+        if (self.fingers.headings.deviations() * (self.fingers.measured >> np.arange(IMUS) & 1)).max() < UNSURE:
             self._sure = self._time
         return DRIFT_PROMPT if self._time - self._sure > UNSURE_FOR_S else ""
 

@@ -14,11 +14,11 @@ READING_COLUMNS = 8  # of `GloveSweep.readings`
 FUSION_DELAY_S = 0.007  # half a fusion step, and the read itself
 LOST_AFTER_S = 0.15  # three sweeps of the slowest wiring
 MOST_AHEAD_S = 0.03  # how far a turn is carried on past its last reading
-# An alpha-beta filter: the shares of each surprise that go to the orientation and to its rate. They are these for
+# An alpha-beta filter: the shares of each innovation that go to the orientation and to its rate. They are these for
 # one that is only noise, and rise to 1 for one that is clearly a movement, so a still finger is steady and none lags.
 ALPHA, BETA = 0.5, 0.05
-MOVEMENT = np.radians(3)  # the surprise at which they are half way there
-GLITCH = 1.0  # radians: a rate taken from such a surprise can settle at a whole turn between readings
+MOVEMENT = np.radians(3)  # the innovation at which they are half way there
+GLITCH = 1.0  # radians: a rate taken from such a innovation can settle at a whole turn between readings
 AGE_MEMORY = 0.05  # the share of each tick in the running mean of the readings' age
 
 _CHIP = np.dtype(
@@ -75,12 +75,12 @@ def _take(chips: np.ndarray, readings: np.ndarray) -> int:
             store(chip.rate, ZERO)
         else:
             expected = _carried(chip.turn, chip.rate, elapsed)
-            surprise = turn_between(expected, read)
-            noise = 1 / (1 + dot(surprise, surprise) / MOVEMENT**2)
+            innovation = turn_between(expected, read)
+            noise = 1 / (1 + dot(innovation, innovation) / MOVEMENT**2)
             alpha, beta = 1 - noise * (1 - ALPHA), 1 - noise * (1 - BETA)
-            store(chip.turn, normalised(multiply(from_rotation_vector(scale(surprise, alpha)), expected)))
-            store(chip.rate, along(vec(chip.rate), surprise, beta / max(elapsed, 0.02)))
-            if dot(surprise, surprise) > GLITCH**2:
+            store(chip.turn, normalised(multiply(from_rotation_vector(scale(innovation, alpha)), expected)))
+            store(chip.rate, along(vec(chip.rate), innovation, beta / max(elapsed, 0.02)))
+            if dot(innovation, innovation) > GLITCH**2:
                 store(chip.rate, ZERO)
         chip.time, chip.generation = time, reading[2]
     return restarted

@@ -37,7 +37,9 @@ def answering(glove: Glove, listen: Listen) -> GloveSolver:
 
 def guide(glove: Glove, shape: HandShape, listen: Listen, say: Say) -> None:
     """Run the guided calibration, which the glove then stores."""
-    glove.wear(replace(answering(glove, listen).profile, roots=shape.roots.tolist(), lengths=shape.lengths.tolist()))
+    glove.use_profile(
+        replace(answering(glove, listen).profile, roots=shape.roots.tolist(), lengths=shape.lengths.tolist())
+    )
     solver = answering(glove, listen)
     wait_until(listen, 0.5, lambda: False)  # for the trackers to be found
     if glove.tracker_prompt:

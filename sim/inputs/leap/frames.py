@@ -19,7 +19,7 @@ _Mm = Annotated[float, Meta(ge=-1e4, le=1e4)]
 _Point = tuple[_Mm, _Mm, _Mm]
 
 
-class Finger(Struct, rename="camel"):
+class LeapFinger(Struct, rename="camel"):
     """A thumb's joints are each named one further out than they are."""
 
     id: int  # ten times its hand's, plus 0 for the thumb to 4 for the little finger
@@ -43,7 +43,7 @@ class LeapHand(Struct, rename="camel"):
 class LeapFrame(Struct):
     timestamp: Annotated[float, Meta(ge=-1e19, le=1e19)]
     hands: list[LeapHand]
-    pointables: list[Finger]
+    pointables: list[LeapFinger]
 
     def keypoints(self) -> dict[Side, np.ndarray]:
         """Each whole hand's 21, in metres. Of two on one side, the surer."""
@@ -62,7 +62,7 @@ class LeapFrame(Struct):
         return found
 
 
-def _joints(finger: Finger) -> np.ndarray:
+def _joints(finger: LeapFinger) -> np.ndarray:
     joints = np.array([finger.mcp_position, finger.pip_position, finger.dip_position, finger.tip_position])
     joints[3] = finger.btip_position or joints[2] + (joints[3] - joints[2]) / TIP_SHARE
     return joints

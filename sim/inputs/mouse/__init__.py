@@ -35,7 +35,7 @@ class MouseHand(Source):
     def __init__(self, text: str = "") -> None:
         self.steering: Steering | None = None
         self._arm, self._prompt, self._told = Arm(), "", StatusFilter(Status(NAME))
-        self._motion = self._live()
+        self._motion = self._behaviour()
         cube, point = warm_up_shape(), np.zeros(3)  # load the compiled searches now, not at the first click
         pointed_at([cube], cube.inertial_to_object[None], point, np.ones(3))
         plan_grip(cube, cube.inertial_to_object, point)
@@ -62,9 +62,9 @@ class MouseHand(Source):
     def _rise_clear(self, _: Reset | UseScene) -> None:
         arm = self._arm
         arm.centre, arm.marker = np.r_[arm.centre[:2], max(arm.centre[2], RESET_HEIGHT_M)], ()
-        self._motion = self._live()
+        self._motion = self._behaviour()
 
-    def _live(self) -> Motion:
+    def _behaviour(self) -> Motion:
         """The hand's whole behaviour."""
         arm = self._arm
         yield  # the frame may be from before a new scene

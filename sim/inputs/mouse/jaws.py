@@ -31,7 +31,7 @@ class Jaws:
         thumb, fingers = tips[:, _THUMB_TIP], tips[:, _FINGER_TIPS].mean(axis=1)
         span = fingers - thumb
         self._widths = np.linalg.norm(span, axis=1)
-        # Tips that all but meet say little about which way they closed.
+        # Tips that nearly meet say little about which way they closed.
         pitches = np.arctan2(span[:, 2] + 0.005, span[:, 0] + 0.01)
         self._middles_and_pitches = np.c_[(thumb + fingers) / 2, pitches]
 

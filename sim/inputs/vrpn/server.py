@@ -38,10 +38,10 @@ class AnalogServer:
 
     def serve(self, time: float, channels: np.ndarray | None) -> None:
         """Send these to every client. While there are none, a report of no channels says so."""
-        self._admit(time)
+        self._accept_clients(time)
         for peer, since in list(self._clients.items()):
             try:
-                self._attend(peer, () if channels is None else channels)
+                self._exchange_with(peer, () if channels is None else channels)
                 if not peer.greeted and time - since > CONNECT_S:
                     raise TimeoutError
             except OSError:
@@ -57,15 +57,15 @@ class AnalogServer:
         self._listener.close()
         self._requests.close()
 
-    def _attend(self, peer: Peer, channels: np.ndarray | tuple[()]) -> None:
+    def _exchange_with(self, peer: Peer, channels: np.ndarray | tuple[()]) -> None:
         if peer.greeted:
             peer.send(VrpnMessage(self._device, ANALOG, np.array([len(channels), *channels], ">f8").tobytes()))
         if any(message[:2] == (self._device, PING) for message in peer.exchange()):
             peer.send(VrpnMessage(self._device, PONG, b""))
 
-    def _admit(self, time: float) -> None:
+    def _accept_clients(self, time: float) -> None:
         with contextlib.suppress(OSError):
-            self._welcome(self._listener.accept()[0], time)
+            self._add_client(self._listener.accept()[0], time)
         with contextlib.suppress(OSError):
             if self._calling is None:
                 request, (host, _) = self._requests.recvfrom(200)
@@ -74,9 +74,9 @@ class AnalogServer:
                     self._calling = self._caller.submit(socket.create_connection, (host, int(match[1])), CONNECT_S)
             elif self._calling.done():
                 call, self._calling = self._calling, None
-                self._welcome(call.result(), time)
+                self._add_client(call.result(), time)
 
-    def _welcome(self, line: socket.socket, time: float) -> None:
+    def _add_client(self, line: socket.socket, time: float) -> None:
         if len(self._clients) < MOST_CLIENTS:
             self._clients[Peer(line)] = time
         else:

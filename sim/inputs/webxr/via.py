@@ -27,8 +27,8 @@ class Network(NamedTuple):
     stall_every_s: float = 5.0
     first_stall_s: float = 0.0
 
-    def arrival(self, sent: float, dice: random.Random) -> float:
-        arrives = sent + self.delay_s + dice.uniform(-self.jitter_s, self.jitter_s)
+    def arrival(self, sent: float, rng: random.Random) -> float:
+        arrives = sent + self.delay_s + rng.uniform(-self.jitter_s, self.jitter_s)
         return arrives + max(0.0, self.stall_s - (arrives - self.first_stall_s) % self.stall_every_s)
 
 
@@ -39,7 +39,7 @@ class ClipOverWebXr(WebXrSource):
     """Like `ClipSource`, it looks ahead only to the clip's next frame, to interpolate."""
 
     def __init__(self, clip: Clip, network: Network | None = None, seed: int = 0) -> None:
-        self._page, self._clip, self._network, self._dice = Headset(), clip, network or Network(), random.Random(seed)
+        self._page, self._clip, self._network, self._rng = Headset(), clip, network or Network(), random.Random(seed)
         self._sent, self._on_the_way = 0, deque[tuple[float, bytes]]()
         super().__init__(self._page)
 
@@ -47,7 +47,7 @@ class ClipOverWebXr(WebXrSource):
         while (sent := self._sent / HEADSET_HZ) <= time:
             self._sent += 1
             message = msgspec.json.encode(report_of(self._clip, sent))
-            self._on_the_way.append((self._network.arrival(sent, self._dice), message))
+            self._on_the_way.append((self._network.arrival(sent, self._rng), message))
         while self._on_the_way and self._on_the_way[0][0] <= time:
             self._page.report(msgspec.json.decode(self._on_the_way.popleft()[1], type=Tracking))
         return super().poll(time)

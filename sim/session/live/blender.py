@@ -30,19 +30,19 @@ _PHALANGES |= {"thumb_1": "thumb.metacarpal", "thumb_2": "thumb.proximal"}
 
 
 def serve(session: RemoteSession) -> None:
-    desk = Desk(session)
+    requests = BlenderRequests(session)
     try:
-        with serving(desk.answer):
+        with serving(requests.answer):
             session.send(Status("blender", "served on this computer"))
             while not session.ended:
-                with desk.lock:
-                    desk.importer.take(session.newest())
+                with requests.lock:
+                    requests.importer.take(session.newest())
                 time.sleep(PERIOD_S)
     finally:
-        desk.importer.close()
+        requests.importer.close()
 
 
-class Desk:
+class BlenderRequests:
     def __init__(self, session: RemoteSession) -> None:
         self.lock, self.importer = threading.Lock(), Importer(session.scene.table, session.send)
         self._session = session

@@ -45,13 +45,13 @@ def _accept(listener: socket.socket, key: bytes, answer: Answer) -> None:
             connection = listener.accept()[0]
             threads = [thread for thread in threads if thread.is_alive()]
             if len(threads) < MOST_CONNECTIONS:
-                threads.append(threading.Thread(target=_converse, args=(connection, key, answer), daemon=True))
+                threads.append(threading.Thread(target=_answer_requests, args=(connection, key, answer), daemon=True))
                 threads[-1].start()
             else:
                 connection.close()
 
 
-def _converse(connection: socket.socket, key: bytes, answer: Answer) -> None:
+def _answer_requests(connection: socket.socket, key: bytes, answer: Answer) -> None:
     with connection, suppress(OSError, wire.LinkError):
         wire.greet(connection, key, b"simulator", b"add-on")
         while True:
