@@ -3,7 +3,8 @@
 import numpy as np
 
 from sim.avatar.body_flesh import AXES, PARTS, POINTS, BodyPart, seen_from, sleeve, trunk
-from sim.avatar.skeleton import JOINT, JOINTS, SIDES
+from sim.avatar.skeleton import JOINT, JOINTS
+from sim.hand.shape import SIDES
 from sim.rig.implicit import smooth_step
 from sim.rig.implicit.mesh import openness, ring_average, surface_mesh
 from sim.rig.skinning import strongest

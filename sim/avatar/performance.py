@@ -14,9 +14,10 @@ from scipy.spatial.transform import Rotation
 from sim.avatar.body import lowest_points
 from sim.avatar.motions import Motion
 from sim.avatar.poses import joint_rotations, mirrored
-from sim.avatar.skeleton import JOINT, SIDES, joint_poses, tip_offsets
+from sim.avatar.skeleton import JOINT, joint_poses, tip_offsets
 from sim.errors import InputError
 from sim.files.settings import unknown
+from sim.hand.shape import SIDES
 from sim.rig.implicit import smooth_step
 from sim.rig.keyframes import Keyframe, interpolate
 from sim.rig.pose_library import NamedPose, PoseLibrary

@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sim.avatar.skeleton import JOINT, JOINTS, SIDES
+from sim.avatar.skeleton import JOINT, JOINTS
+from sim.hand.shape import SIDES
 from sim.rig.pose_library import PoseLibrary
 from sim.rig.rotations import from_rotation_vector, inverse, multiply, rotate
 

@@ -6,12 +6,11 @@ are then the world's. A joint turns the bone that leaves it: `left_elbow` moves 
 
 import numpy as np
 
+from sim.hand.shape import SIDES
 from sim.rig.poses import compose, pose, store_pose
 from sim.rig.rotations import quat
 from sim.rig.vectors import vec
 from sim.runtime.compiled import kernel
-
-SIDES = ("left", "right")
 
 # Each joint's parent, and its place at rest in a body that is 1.75 m tall. The limbs are the right ones.
 _TRUNK = {

@@ -70,6 +70,16 @@ def writing(path: Path) -> Iterator[None]:
         raise InputError(f"{path}: cannot be written ({cause}); choose another place") from None
 
 
+def append(path: Path, data: bytes, after: int | None = None) -> None:
+    """Add to a journal, first cutting it to the length `after`. The data is on the disk when this returns."""
+    with path.open("ab") as file:
+        if after is not None:
+            file.truncate(after)
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())
+
+
 @contextmanager
 def locked(path: Path) -> Iterator[None]:
     """Keep other programs from changing a library between reading it and writing it back."""

@@ -16,6 +16,7 @@ import msgspec
 from msgspec import Struct, field
 
 from sim.errors import InputError
+from sim.files.whole_file import append
 
 VERSION = 2  # version 1 has the same layout, but its simulated trials were played and judged in other ways
 MOST_BYTES = 2**29  # over a million trials
@@ -122,7 +123,7 @@ class Journal:
         self.folder, self.path = folder, folder / FILE
         self.entries: list[Entry] = []
         self.results: dict[Trial, Result] = {}
-        self._torn_at: int | None = None
+        self._torn_at: int | None = None  # where a crash left half a line
         self._unended = False
         self._read()
 
@@ -178,14 +179,8 @@ class Journal:
         """They are on the disk when this returns."""
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
-            with self.path.open("ab") as file:
-                if self._torn_at is not None:  # a crash left half a line
-                    file.truncate(self._torn_at)
-                    self._torn_at = None
-                file.write(b"\n" * self._unended + msgspec.json.Encoder().encode_lines(entries))
-                self._unended = False
-                file.flush()
-                os.fsync(file.fileno())
+            append(self.path, b"\n" * self._unended + msgspec.json.Encoder().encode_lines(entries), self._torn_at)
+            self._torn_at, self._unended = None, False
         except OSError as error:
             raise InputError(f"{self.path}: {error.strerror}; make it writable and run the same command") from None
         for entry in entries:

@@ -15,10 +15,11 @@ from sim.rig.rotations import Quat, inverse, multiply, quat
 from sim.rig.vectors import store, vec
 from sim.runtime.compiled import inlined, kernel
 
-ALL = (1 << IMUS) - 1
+ALL, PALM_BIT = (1 << IMUS) - 1, 1  # masks, with a bit for each IMU
+THUMB_BASE, THUMB_TIP = 1, 2  # IMUs; the fingers' follow
 REALIGNED = math.radians(25)  # how far out a heading taken from an inferred bone may be
 PAST_LIMIT = math.radians(3)  # as far as noise takes a joint
-MANY = 6  # chips, of which all but one would hardly fit the joint limits by chance
+MANY = 6  # so many chips with random headings would hardly ever be within the joint limits
 _NEIGHBOUR = np.array([0, 0, 0, 6, 7, 8, 9, 10, 11, 6, 7, 8, 9, 10, 11])  # the joint that each finger joint follows
 _OTHER_NEIGHBOUR = np.array([0, 0, 0, 9, 10, 11, 3, 4, 5, 12, 13, 14, 6, 7, 8])
 
@@ -43,7 +44,7 @@ class Fingers:
 
     def palm(self, streams: Streams) -> Quat | None:
         """The palm's orientation according to its own IMU."""
-        if not streams.working & self._aligned & ~streams.restarted & 1:
+        if not streams.working & self._aligned & ~streams.restarted & PALM_BIT:
             return None
         return _bone(streams.turns, self._bone_to_sensor, self.headings.angles, 0)
 
@@ -52,7 +53,7 @@ class Fingers:
         self.unalign(streams.restarted)
         streams.restarted = 0
         self.headings.follow(streams.turns, streams.working & self._aligned)
-        if not streams.working & self._aligned & 1:
+        if not streams.working & self._aligned & PALM_BIT:
             self.bones[0] = tracked_palm or self._palm_behind_fingers(streams)
         self._place(streams)
         if (returned := streams.working & ~self._aligned) and not self._kept_origins(returned, streams):
@@ -62,7 +63,7 @@ class Fingers:
         elapsed = streams.time - self._corrected
         if self._correcting and elapsed >= CORRECT_EVERY_S:
             error = heading_between(quat(self.bones[0]), tracked_palm) if tracked_palm else math.nan
-            error = error if self.measured & 1 else math.nan
+            error = error if self.measured & PALM_BIT else math.nan
             self.headings.correct(elapsed, self.bones, self.measured, self._mirror, error)
         if not 0 <= elapsed < CORRECT_EVERY_S:
             self._corrected = streams.time
@@ -81,7 +82,7 @@ class Fingers:
 
     def _palm_behind_fingers(self, streams: Streams) -> Quat:
         """With neither its IMU nor the tracker, the palm follows a finger whose knuckle is taken to stay as it was."""
-        for imu in (6, 9, 3, 12):
+        for imu in (6, 9, 3, 12):  # the first bones of the middle, ring, index and little fingers
             if (streams.working & self._aligned) >> imu & 1:
                 bone = _bone(streams.turns, self._bone_to_sensor, self.headings.angles, imu)
                 flat, bent = (
@@ -129,22 +130,22 @@ def _flexion(turn: Quat) -> float:
 def _infer(bones: np.ndarray, imu: int, measured: int, mirror: float, angles: np.ndarray, flexed: np.ndarray) -> None:
     """Set a lost bone's joint: from the bone beyond it, else in step with the nearest joint that is measured."""
     flexion, spread, twist = vec(angles[imu])
-    if imu > 2 and BONE[imu] < 2 and measured >> (imu + 1) & 1:
+    if imu > THUMB_TIP and BONE[imu] < 2 and measured >> (imu + 1) & 1:
         both = _flexion(multiply(inverse(unbent(bones, imu, mirror)), quat(bones[imu + 1])))
         # Not the sum of the two flexions: with any spread that differs a little, and the difference would add up.
         before = _flexion(multiply(bend(vec(angles[imu]), mirror), bend(vec(angles[imu + 1]), mirror)))
         flexion += (1 / (1 + DIP_PER_PIP) if BONE[imu] else 0.5) * (both - before)
-    elif imu == 1 and measured & 4:
-        store(bones[1], multiply(quat(bones[2]), inverse(bend(vec(angles[2]), mirror))))
-        store(angles[1], bend_at(bones, 1, mirror))
+    elif imu == THUMB_BASE and measured >> THUMB_TIP & 1:
+        store(bones[imu], multiply(quat(bones[THUMB_TIP]), inverse(bend(vec(angles[THUMB_TIP]), mirror))))
+        store(angles[imu], bend_at(bones, imu, mirror))
         return
-    elif imu > 2 and BONE[imu] == 2 and not np.isnan(flexed[imu - 1]):
+    elif imu > THUMB_TIP and BONE[imu] == 2 and not np.isnan(flexed[imu - 1]):
         flexion += DIP_PER_PIP * flexed[imu - 1]
     elif not np.isnan(flexed[_NEIGHBOUR[imu]]):
         flexion += flexed[_NEIGHBOUR[imu]]
     elif not np.isnan(flexed[_OTHER_NEIGHBOUR[imu]]):
         flexion += flexed[_OTHER_NEIGHBOUR[imu]]
-    bent = (flexion, spread, twist) if imu == 1 else limited(DIGIT[imu], BONE[imu], (flexion, spread, twist))
+    bent = (flexion, spread, twist) if imu == THUMB_BASE else limited(DIGIT[imu], BONE[imu], (flexion, spread, twist))
     store(angles[imu], bent)
     store(bones[imu], multiply(unbent(bones, imu, mirror), bend(bent, mirror)))
 

@@ -51,14 +51,15 @@ class Glove:
         self._oldest = -math.inf
 
     def poll(self, time: float, trackers: Mapping[str, Tracked]) -> list[Sample]:
+        """The raw samples that have arrived, then the hand that the solver makes of them, then any new `Status`."""
         readings, samples = self.client.poll(), list[Sample]()
         if self.client.side and (self.solver is None or self.client.side != self.solver.profile.side):
             self._start("left" if self.client.side == "left" else "right")
         if solver := self.solver:
             side = solver.profile.side
             if readings:
-                late = self._clock() - time
-                rows = [(imu, status, generation, at - late, *turn) for imu, status, generation, at, turn in readings]
+                offset = self._clock() - time  # from the client's clock to the session's
+                rows = [(imu, status, generation, at - offset, *turn) for imu, status, generation, at, turn in readings]
                 samples.append(GloveSweep(time, side, np.array(rows, float)))
             if self.palm:
                 samples += self.palm.poll(time, side, self.client, self._clock())

@@ -9,6 +9,7 @@ import numpy as np
 
 from sim.frame import Command, Pulse, Sample
 from sim.hand.shape import Side
+from sim.inputs.glove.fingers import PALM_BIT
 from sim.inputs.glove.glove import Glove, PalmStream
 from sim.inputs.glove.solver import Solving
 from sim.inputs.source import Source
@@ -106,7 +107,7 @@ class TrackerMatcher:
                 glove.tracker_fault = f"two gloves are for the {glove.client.side} hand; choose with --input glove:NAME"
 
     def _watch(self, glove: Glove, free: dict[str, np.ndarray]) -> None:
-        if glove.solver is None or not glove.solver.streams.working & 1:
+        if glove.solver is None or not glove.solver.streams.working & PALM_BIT:
             self._before.pop(glove.name, None)
             return
         palm = glove.solver.streams.turns[0].copy()

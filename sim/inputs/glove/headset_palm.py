@@ -11,7 +11,7 @@ import numpy as np
 from sim.frame import TrackerSample
 from sim.hand.imus import IMUS
 from sim.inputs.calibration.profile import TrackerMount
-from sim.inputs.glove.fingers import Fingers
+from sim.inputs.glove.fingers import PALM_BIT, Fingers
 from sim.inputs.glove.headings import CORRECT_EVERY_S, about_vertical, heading_between
 from sim.inputs.glove.palm import Palm
 from sim.rig.poses import Pose, compose, invert, pose
@@ -50,7 +50,10 @@ class HeadsetPalm(Palm):
         return None if imu else turn_seen
 
     def correct(self, time: float, fingers: Fingers) -> None:
-        if not (self._seen and self.tracked and fingers.measured & 1) or 0 <= time - self._corrected < CORRECT_EVERY_S:
+        if (
+            not (self._seen and self.tracked and fingers.measured & PALM_BIT)
+            or 0 <= time - self._corrected < CORRECT_EVERY_S
+        ):
             return
         self._corrected, directions, self._fingers = time, self._fingers, ()
         error = heading_between(quat(fingers.bones[0]), quat(self._seen.tracker_to_room[3:]))

@@ -27,6 +27,8 @@ KEPT_POSES = 24  # 0.2 s at the session's rate
 
 
 class Palm:
+    """On each tick, give `orientation` the newest tracker sample, and then ask `place` and `earlier` for poses."""
+
     def __init__(self, mount: TrackerMount | None, prefer_imu: bool) -> None:
         self.remounted = False  # the tracker's frame has turned, and was found again from the palm's IMU
         self.tracked = False

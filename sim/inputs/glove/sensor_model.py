@@ -16,6 +16,7 @@ from functools import cached_property
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from sim.gestures.signal import GRAVITY
 from sim.gestures.strokes import sensed
 from sim.hand.imus import IMUS, KEYPOINT
 from sim.inputs.glove.headings import about_vertical
@@ -30,7 +31,6 @@ WANDER_PERIODS_S = (300, 1200)
 _NOISE = np.random.default_rng(0).standard_normal((4099, 3))  # looked up by time, so any thread may ask, in any order
 _NOISE_STEP_S = 0.005
 _SETTLING_S = 0.05
-_GRAVITY = 9.80665
 TILT_CORRECTION_S = 1.0  # the filter's time constant; Bosch does not publish it
 _LONGEST_STEP_S = 0.05
 _CHIP = np.dtype(
@@ -53,8 +53,8 @@ class SensorModel:
     mounting: float = math.radians(15)  # the most, about any axis
     noise: float = math.radians(0.5)  # RMS about each axis
     drift: float = math.radians(2) / 60  # the most, each second
-    acceleration_offset: float = 0.08 * _GRAVITY  # the most along each axis, until the chip is calibrated
-    calibrated_offset: float = 0.01 * _GRAVITY  # the most that its calibration misses
+    acceleration_offset: float = 0.08 * GRAVITY  # the most along each axis, until the chip is calibrated
+    calibrated_offset: float = 0.01 * GRAVITY  # the most that its calibration misses
     spin_offset: float = math.radians(1)  # each second: the most about each axis, until the chip is calibrated
     spin_gain: float = 0.03  # the most by which each axis of a gyroscope misreads; no calibration mends it
     tracker_noise: float = 0.001  # RMS along each axis
@@ -156,7 +156,7 @@ def _fuse(chip: Record, sensor: Quat, seconds: float, correction: float) -> None
     x, y, z = unrotate(midway, turn_between(quat(chip.turn), sensor))
     misread = along((x * chip.gain[0], y * chip.gain[1], z * chip.gain[2]), vec(chip.offsets[3:]), seconds)
     error = add(vec(chip.error), rotate(midway, misread))
-    up = unit(add((0.0, 0.0, _GRAVITY), rotate(sensor, vec(chip.offsets))))
+    up = unit(add((0.0, 0.0, GRAVITY), rotate(sensor, vec(chip.offsets))))
     store(chip.error, lerp(error, (up[1], -up[0], error[2]), correction))
     store(chip.turn, sensor)
 

@@ -13,7 +13,7 @@ from sim.hand.kinematics import pose_hand
 from sim.inputs.calibration.guide import SAMPLE_EVERY_S, Guide
 from sim.inputs.calibration.profile import Profile, TrackerMount
 from sim.inputs.calibration.takes import FEWEST_SAMPLES, Refused, Take
-from sim.inputs.glove.fingers import ALL, Fingers
+from sim.inputs.glove.fingers import ALL, PALM_BIT, THUMB_BASE, Fingers
 from sim.inputs.glove.flat_hand import zero
 from sim.inputs.glove.headset_palm import HeadsetPalm
 from sim.inputs.glove.palm import Palm
@@ -122,15 +122,14 @@ class GloveSolver:
         if isinstance(palm, HeadsetPalm):
             palm.correct(time, fingers)
         by_imu = tuple(fingers.bones[0].tolist())
+        # The tracker is quicker than the IMUs. Its newest pose is only drawn, and the hand gets one of their age.
         newest_palm = palm.place(time, by_imu, self._room_to_world)
         if newest_palm is None:
             return None
         palm_to_world = palm.earlier(streams.time, by_imu, self._room_to_world)
         angles = imu_angles(profile.side, fingers.bones, profile.thumb, self._compensation)
         angles[1:, 1:, 2] = 0.0  # a finger's outer joints are hinges, so a twist there is the sensors' error
-        lost = ALL & ~fingers.measured
-        # Parts count the thumb's first bone, which follows its second.
-        inferred = (not palm.tracked) | lost & 2 | (lost & ~1) << 1
+        inferred = _inferred_parts(ALL & ~fingers.measured, palm.tracked)
         joints = pose_hand(self._shape, angles, palm_to_world)
         drawn = tuple(newest_palm.astype("f4").tolist())  # as precise as a recording's joints, in half the room
         return HandSample(self._measured, profile.side, joints, inferred, newest_palm=drawn)
@@ -184,3 +183,9 @@ class GloveSolver:
         )
         self.palm = self._new_palm(tracker)
         self.profile, self.not_flat, self._flat, self._sure = profile, "", None, self._time
+
+
+def _inferred_parts(lost_imus: int, is_palm_tracked: bool) -> int:
+    """From a bit for each IMU to one for each part. The thumb's first bone has no IMU, and follows its second."""
+    palm, thumb_first_bone = not is_palm_tracked, lost_imus & 1 << THUMB_BASE
+    return palm | thumb_first_bone | (lost_imus & ~PALM_BIT) << 1

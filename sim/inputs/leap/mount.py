@@ -1,5 +1,6 @@
 """Where the Leap was when it saw a frame: face up on the desk, or on the front of a headset that moves."""
 
+import bisect
 import math
 from collections import Counter, deque
 
@@ -76,12 +77,9 @@ class Mounting:
         return ON_DESK if self.mount == "desk" else compose(self._head_at(time), LEAP_TO_HEAD)
 
     def _head_at(self, time: float) -> Pose:
-        later = None
-        for head in reversed(self._heads):
-            if head.time <= time and later:
-                share = (time - head.time) / (later.time - head.time)
-                return blend(pose(head.head_to_world.tolist()), pose(later.head_to_world.tolist()), share)
-            later = head
-            if head.time <= time:
-                break
-        return pose(later.head_to_world.tolist()) if later else SEATED_HEAD
+        if not self._heads:
+            return SEATED_HEAD
+        after = bisect.bisect(self._heads, time, key=lambda head: head.time)
+        start, end = self._heads[max(after - 1, 0)], self._heads[min(after, len(self._heads) - 1)]
+        share = 0.0 if start is end else (time - start.time) / (end.time - start.time)
+        return blend(pose(start.head_to_world.tolist()), pose(end.head_to_world.tolist()), share)

@@ -10,7 +10,7 @@ from sim.session.session import Session
 
 MOST_BEHIND_S = 0.1  # after a longer stall the lost time is dropped, not raced through
 SPARE_S = 0.005  # enough between two ticks for PyBullet to take in a shape of 24 parts
-TURN_S = 0.0005  # the longest that another thread keeps the tick waiting for Python; the usual 5 ms is most of a tick
+TURN_S = 0.0005  # the longest that another thread may hold the GIL; Python's usual 5 ms is most of a tick
 
 
 def live_frames(session: Session) -> Iterator[Frame]:

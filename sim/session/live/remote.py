@@ -49,9 +49,9 @@ class RemoteSession:
         if self._pipe.poll(REPLY_WAIT_S):
             answer, self._asked = self._pipe.recv(), False
             if answer is not None:
-                self.frame = self._decoder.decode(answer[0])
-                self.timings.extend(answer[1])
-                self.preview = answer[2]
+                frame, timings, self.preview = answer
+                self.frame = self._decoder.decode(frame)
+                self.timings.extend(timings)
                 return self.frame
             self.ended = True
         return self.frame._replace(events=(), commands=())

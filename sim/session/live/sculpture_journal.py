@@ -17,6 +17,7 @@ from filelock import FileLock
 from msgspec.structs import replace
 
 from sim.errors import InputError
+from sim.files.whole_file import append
 from sim.frame import Dent
 from sim.record.mesh_files import pack_mesh, unpack_mesh
 from sim.session.live.mesh_saver import sculpture_folder
@@ -44,9 +45,9 @@ class SculptureJournal:
             self.folder.mkdir(parents=True, exist_ok=True)
             if not self.lock.is_locked:
                 self.lock.acquire()
-            _write_at(self.folder / MESH, 0, pack_mesh(Path(item.mesh)))
+            append(self.folder / MESH, pack_mesh(Path(item.mesh)), after=0)
             lines = msgspec.json.encode(_Heading(VERSION, item)) + b"\n" + lines
-        _write_at(self.folder / DENTS, self._bytes, lines)
+        append(self.folder / DENTS, lines, after=self._bytes)
         self._dents, self._bytes = len(dents), self._bytes + len(lines)
 
     def read(self) -> tuple[SceneObject, list[Dent]]:
@@ -89,11 +90,3 @@ def abandoned_journals() -> Iterator[SculptureJournal]:
             yield journal
         else:
             journal.remove()
-
-
-def _write_at(path: Path, offset: int, data: bytes) -> None:
-    with path.open("ab") as file:
-        file.truncate(offset)
-        file.write(data)
-        file.flush()
-        os.fsync(file.fileno())

@@ -95,6 +95,7 @@ class ViewLink(CommandPreloader):
         super().close()
 
     def _receive(self, message: Any) -> None:
+        """On the link's thread: pass a Command or a sample on to the session, or answer a request for a frame."""
         if not (isinstance(message, str) and message == NEXT):
             return self.send(message)
         self._opened.set()
