@@ -18,7 +18,7 @@ COMMANDS = {
     "Sessions": ["demo", "run"],
     "Your glove": ["pair", "doctor", "calibrate"],
     "Recordings and clips": ["track", "info", "play", "render", "cameras", "replay", "export"],
-    "Research": ["study", "truth"],
+    "Research": ["study", "retarget", "truth"],
     "Sculpting": ["dent", "blender"],
     "Animation and gestures": ["studio", "gestures", "perform"],
     "Shape Tape": ["avatar", "tapes"],

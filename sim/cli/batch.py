@@ -24,6 +24,10 @@ def add_jobs(parser: argparse.ArgumentParser, default: int = 1) -> None:
     parser.add_argument("--jobs", type=count, default=default, metavar="N", help=does)
 
 
+def add_cluster(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--cluster", metavar="ADDRESS", help="do the work on this Dask scheduler's workers")
+
+
 def expand(paths: Sequence[str], *suffixes: str, deep: bool = False) -> list[str]:
     """A folder becomes its files with these suffixes, and a wildcard (which Windows leaves to us) its matches."""
     files = []
@@ -47,14 +51,14 @@ def is_recording(path: str) -> bool:
     return is_mcap(Path(path)) or Path(path).suffix.lower() == ".mcap"
 
 
-def print_each(work: Callable[[str], str], paths: Sequence[str], jobs: int = 1) -> int:
+def print_each(work: Callable[[str], str], paths: Sequence[str], jobs: int = 1, cluster: str | None = None) -> int:
     """Print each file's result in order, or name it with its fault and go on. Returns the exit status."""
     attempt = functools.partial(_attempt, work)
-    if jobs == 1 or len(paths) < 2:
+    if not cluster and (jobs == 1 or len(paths) < 2):
         return _print_all(map(attempt, paths), len(paths))
     from sim.runtime.workers import in_workers, worker_processes
 
-    with worker_processes(min(jobs, len(paths))), in_workers(attempt, zip(paths)) as results:
+    with worker_processes(min(jobs, len(paths)), cluster), in_workers(attempt, zip(paths)) as results:
         return _print_all(results, len(paths))
 
 

@@ -10,7 +10,7 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sim.cli.batch import add_jobs, expand
+from sim.cli.batch import add_cluster, add_jobs, expand
 from sim.cli.session_options import add_browser, add_view, chosen_serving, chosen_view
 from sim.errors import InputError
 
@@ -37,7 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--people", type=int, metavar="N", help=f"made-up people, a trial each (default: {PEOPLE})")
     parser.add_argument("--seed", type=int, metavar="N", help="for other motions (default: 0)")
     add_jobs(parser, default=-1)
-    parser.add_argument("--cluster", metavar="ADDRESS", help="run the trials on this Dask scheduler's workers")
+    add_cluster(parser)
     parser.add_argument("--participant", metavar="NAME", help="live: whose turn it is (default: the next)")
     parser.add_argument("--report", action="store_true", help="only write the report of what has been done")
     add_view(parser, default="headset")
@@ -93,6 +93,7 @@ def _live(arguments: argparse.Namespace, journal: "Journal", path: Path) -> "lis
 
 def _simulated(arguments: argparse.Namespace, journal: "Journal") -> "list[Picture]":
     from sim.files.settings import unknown
+    from sim.runtime.workers import worker_processes
     from sim.study import cases, pictures, simulated
     from sim.study.motions import TASKS
 
@@ -112,7 +113,7 @@ def _simulated(arguments: argparse.Namespace, journal: "Journal") -> "list[Pictu
             raise InputError(f"--people {people}: give a number from 1 to {MOST_PEOPLE}")
         objects = _objects(arguments.object) or cases.PAPER_OBJECTS
         chosen, settings = cases.generated_cases(people, objects, tasks, seed)
-    with journal.locked(), simulated.workers(arguments.jobs, arguments.cluster):
+    with journal.locked(), worker_processes(arguments.jobs, arguments.cluster):
         journal.check(design := simulated.design_of(chosen, conditions, settings))
         if journal.entries and journal.design.is_of_other_release(design):
             whose = f"{journal.folder}: its results are from another release of glovesim"

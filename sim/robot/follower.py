@@ -28,8 +28,10 @@ class Follower:
     def __init__(self, robot: Robot) -> None:
         joints = len(robot.joint_names)
         self.robot, self.state = robot, np.full(7 + joints, np.nan)
-        relaxed = robot.neutral + RELAXED * (with_mimics(robot.tree, (robot.lower + robot.upper) / 2) - robot.neutral)
-        self._rest = np.concatenate([np.zeros(7), relaxed])
+        self.relaxed = robot.neutral + RELAXED * (
+            with_mimics(robot.tree, (robot.lower + robot.upper) / 2) - robot.neutral
+        )
+        self._rest = np.concatenate([np.zeros(7), self.relaxed])
         self._stiffness = np.repeat([PALM_SHIFT_WEIGHT, PALM_TURN_WEIGHT, POSTURE_WEIGHT], [3, 3, joints])
         self._goals = np.array([(own.tip_link, own.tip, (0, 0, 0), 1.0) for own in robot.fingers], GOAL)
         self._tips = np.array([4 + 4 * DIGITS.index(own.name) for own in robot.fingers])

@@ -83,6 +83,10 @@ class Robot:
         """The numbers of the joints that have their own motors, and so mimic no other."""
         return np.unique(self.tree["leader"][self.tree["joint"] >= 0])
 
+    def within_limits(self, angles: np.ndarray) -> np.ndarray:
+        """The nearest values that the joints can have, along the last axis."""
+        return with_mimics(self.tree, angles.clip(self.lower, self.upper))
+
     def link_poses(self, base: np.ndarray, angles: np.ndarray) -> np.ndarray:
         """The pose of each link, (links, 7), for the base's pose and the value of every joint."""
         return _link_poses(self.tree, base, angles)

@@ -6,6 +6,7 @@ import threading
 import time
 import warnings
 from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import BrokenExecutor
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
@@ -13,6 +14,7 @@ from typing import Any, TypeVar
 import joblib
 from joblib.externals.loky.backend import resource_tracker
 
+from sim.errors import InputError
 from sim.runtime.processes import become_child, deaf_children
 from sim.runtime.scratch import scratch_folder
 
@@ -20,10 +22,19 @@ Result = TypeVar("Result")
 
 
 @contextmanager
-def worker_processes(jobs: int) -> Iterator[None]:
-    """Within this, `in_workers` uses that many processes, where -1 is one for each core."""
-    with joblib.parallel_config("loky", n_jobs=jobs, initializer=_begin, initargs=(os.getpid(), scratch_folder())):
-        yield
+def worker_processes(jobs: int, cluster: str | None = None) -> Iterator[None]:
+    """Within this, `in_workers` uses that many processes (-1 for one a core), or the Dask scheduler at `cluster`."""
+    with ExitStack() as stack:
+        if cluster:
+            stack.enter_context(_connect(cluster))
+            stack.enter_context(joblib.parallel_config("dask", n_jobs=-1))
+        else:
+            begin = {"initializer": _begin, "initargs": (os.getpid(), scratch_folder())}
+            stack.enter_context(joblib.parallel_config("loky", n_jobs=jobs, **begin))
+        try:
+            yield
+        except BrokenExecutor:
+            raise InputError("a worker process crashed; run the same command to go on from there") from None
 
 
 @contextmanager
@@ -63,3 +74,16 @@ def _die_with(parent: int) -> None:
     while os.name == "nt" or os.getppid() == parent:
         time.sleep(0.5)
     os._exit(1)
+
+
+def _connect(address: str) -> Any:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError(
+            "--cluster needs Dask; run `pip install 'glovesim[cluster]'` here and on the workers"
+        ) from None
+    try:
+        return Client(address, timeout=10)
+    except (OSError, ValueError) as error:
+        raise InputError(f"--cluster {address}: {error}; give the address that `dask scheduler` prints") from None

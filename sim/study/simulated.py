@@ -3,15 +3,13 @@
 import functools
 import inspect
 import os
-from collections.abc import Generator, Iterator, Mapping, Sequence
-from concurrent.futures import BrokenExecutor
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Generator, Mapping, Sequence
+from contextlib import closing
 from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-import joblib
 from tqdm import tqdm
 
 from sim.errors import InputError
@@ -19,7 +17,7 @@ from sim.frame import TICK_HZ, Frame
 from sim.inputs.optical import OpticalModel
 from sim.runtime import plugins
 from sim.runtime.interrupts import is_stopping
-from sim.runtime.workers import in_workers, worker_processes
+from sim.runtime.workers import in_workers
 from sim.session.session import Session
 from sim.study import motions, simulated_person
 from sim.study.cases import CONDITIONS, Case, SimulatedCondition
@@ -60,19 +58,6 @@ def design_of(
         digests_of(files),
         criteria={case.task: criterion(_task(case.task)) for case in cases},
     )
-
-
-@contextmanager
-def workers(jobs: int, cluster: str | None = None) -> Iterator[None]:
-    """Within this, joblib uses that many processes, or the Dask scheduler at that address."""
-    with ExitStack() as stack:
-        if cluster:
-            stack.enter_context(_connect(cluster))
-        stack.enter_context(joblib.parallel_config("dask", n_jobs=-1) if cluster else worker_processes(jobs))
-        try:
-            yield
-        except BrokenExecutor:
-            raise InputError("a worker process crashed; run the same command to go on from there") from None
 
 
 def run_cases(journal: Journal, cases: Sequence[Case], conditions: Mapping[str, SimulatedCondition]) -> None:
@@ -128,16 +113,3 @@ def _task(name: str) -> Task:
 
 def _module_file(plugin: object) -> str:
     return getattr(inspect.getmodule(plugin), "__file__", None) or ""
-
-
-def _connect(address: str) -> Any:
-    try:
-        from distributed import Client
-    except ImportError:
-        raise InputError(
-            "--cluster needs Dask; run `pip install 'glovesim[cluster]'` here and on the workers"
-        ) from None
-    try:
-        return Client(address, timeout=10)
-    except (OSError, ValueError) as error:
-        raise InputError(f"--cluster {address}: {error}; give the address that `dask scheduler` prints") from None

@@ -1,0 +1,81 @@
+"""Where a real object went, in a clip that ends with it in the hand.
+
+A recording's objects went where it says. A clip has only the hand, and a replay must decide without looking ahead, so
+it misses some grasps and drops others. With the whole clip in view, the fingers say more: the object moved as they did.
+"""
+
+import numpy as np
+from scipy.spatial.transform import RigidTransform, Rotation
+
+from sim.inputs.clip_file import loose_objects
+from sim.retarget.situation import FINGERTIPS, THUMB_TIP
+from sim.retarget.takes import LIFT_OFF_M, Carry, Take
+from sim.retarget.transforms import moved, rigid
+from sim.rig.vectors import vec
+from sim.runtime.compiled import kernel
+from sim.world.fields import as_surface, field_shape
+from sim.world.meshes.surface import probe
+from sim.world.scene import Scene
+
+GRIPPING = [3, 4, 4, 7, 8, 8, 11, 12, 12, 15, 16, 16]  # keypoints that move with the object; the tips count twice
+TILTING_FRAMES = 4  # an object starts to turn this long before it has clearly left the table
+AT_OBJECT_M, STILL_AT_OBJECT_M = 0.03, 0.006
+OPENING_M = 0.02  # more than a grip changes while it holds
+LEAST_TRAVEL_M, BRIEF_FRAMES = 0.05, 6
+
+
+def with_path_from_fingers(take: Take) -> Take:
+    loose = [take.items.index(item) for item in loose_objects(Scene(objects=take.items))]
+    carry = take.carries[-1] if take.carries else _missed_grasp(take, loose)
+    if not carry or carry.body not in loose or (carry.is_released and not _keeps_grip(take.keypoints[carry.last :])):
+        return take
+    start, fingers = carry.before[carry.body], take.keypoints[:, GRIPPING]
+    has_left = np.linalg.norm(carry.path[:, :3] - carry.path[0, :3], axis=1) > LIFT_OFF_M
+    first = carry.first + max(int(has_left.argmax()) - 1, 0)
+    middles = fingers[first:].mean(axis=1)
+    turns = _turns(fingers[max(first - TILTING_FRAMES, 0) : first + 1].mean(axis=0), fingers[first:])
+    path = moved(start, RigidTransform.from_components(middles - turns.apply(middles[0]), turns))
+    carry = carry._replace(first=first, path=path, rest=None)
+    return take._replace(carries=[*take.carries[:-1], carry])
+
+
+def _keeps_grip(keypoints: np.ndarray) -> bool:
+    """Whether the hand goes on a good way, and does not open."""
+    thumb, fingers = keypoints[:, THUMB_TIP], keypoints[:, FINGERTIPS].mean(axis=1)
+    aperture = np.linalg.norm(thumb - fingers, axis=1)
+    is_brief = len(keypoints) <= BRIEF_FRAMES
+    return bool(aperture.max() < aperture[0] + OPENING_M and (is_brief or thumb[-1, 2] - thumb[0, 2] > LEAST_TRAVEL_M))
+
+
+def _missed_grasp(take: Take, loose: list[int]) -> Carry | None:
+    """The last moment at which the thumb and a finger were both as near to an object as they ever came."""
+    tips, nearest = take.keypoints[:, [THUMB_TIP, *FINGERTIPS]], (AT_OBJECT_M, -1, -1)
+    for body in loose:
+        in_object, shape = rigid(take.after[body]).inv().apply(tips.reshape(-1, 3)), field_shape(take.items[body])
+        if (
+            np.linalg.norm(in_object - in_object.clip(*np.percentile(shape.corners, (0, 100), 0)), axis=1).min()
+            < AT_OBJECT_M
+        ):
+            gaps = _gaps(*as_surface(shape), in_object).reshape(-1, 3)
+            gaps = np.maximum(np.maximum(gaps[:, 0], gaps[:, 1:].min(axis=1)), 0)
+            nearest = min(nearest, (gaps.min(), body, int(np.flatnonzero(gaps < gaps.min() + STILL_AT_OBJECT_M)[-1])))
+    _, body, frame = nearest
+    if body < 0 or len(tips) - frame <= BRIEF_FRAMES:
+        return None
+    return Carry(body, frame, take.after[body][None], take.after[body], take.after)
+
+
+@kernel
+def _gaps(surface: np.ndarray, distances: np.ndarray, points: np.ndarray) -> np.ndarray:
+    gaps = np.empty(len(points))
+    for number in range(len(points)):
+        gaps[number] = probe(surface[0], distances, vec(points[number]))[0]
+    return gaps
+
+
+def _turns(start: np.ndarray, later: np.ndarray) -> Rotation:
+    """The rotations that best take some points to each of their later places (Kabsch's method)."""
+    spread = np.einsum("fpi,pj->fij", later - later.mean(axis=1, keepdims=True), start - start.mean(axis=0))
+    left, _, right = np.linalg.svd(spread)
+    left[..., 2] *= np.linalg.det(left @ right)[:, None]
+    return Rotation.from_matrix(left @ right)

@@ -1,0 +1,64 @@
+"""The robot's path while its hand is empty: like the person's, but over whatever is in its way."""
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from sim.retarget.carry_path import smooth_lift
+from sim.retarget.clearance import Obstacles, Solver
+from sim.retarget.transforms import eased, smoothed
+from sim.retarget.waypoints import Waypoints, waypoints
+
+CLEAR_M = 0.025
+CLEARING_M = 0.003  # in each frame from a grasp's own way in or out
+LIFT_STEP_M, HIGHEST_LIFT_M = 0.01, 0.6
+BLENDING_FRAMES, SMOOTHING_FRAMES, LIFTING_FRAMES = 24, 2.0, 5
+FEWEST_FRAMES = 20  # between two grasps
+LONGEST_FRAME_S = 0.2  # across a gap in the tracking
+
+
+def free_path(
+    solver: Solver,
+    following: np.ndarray,
+    times: np.ndarray,
+    frames: np.ndarray,
+    obstacles: Obstacles,
+    start: np.ndarray | None,
+    end: np.ndarray | None,
+) -> Waypoints:
+    """`following` has a state for each of the person's `times`, and `frames` are those to use.
+
+    The path leaves the state `start` and arrives at `end`, where these are given.
+    """
+    seconds = np.diff(times[frames], prepend=times[frames[0]]).clip(0, LONGEST_FRAME_S)
+    if start is not None and end is not None and len(frames) < FEWEST_FRAMES:
+        frames, seconds = (
+            np.linspace(frames[0], frames[-1], FEWEST_FRAMES).round().astype(int),
+            np.full(FEWEST_FRAMES, 1 / 30),
+        )
+    states, from_ends = smoothed(following[frames], SMOOTHING_FRAMES), np.full(len(frames), np.inf)
+    for state, order in ((start, slice(None)), (end, slice(None, None, -1))):
+        if state is not None:
+            _begin_at(state, states[order])
+            from_ends[order] = np.minimum(from_ends[order], np.arange(len(frames)))
+    states[:, 7:] = solver.robot.within_limits(states[:, 7:])
+    gaps = np.minimum(CLEARING_M * from_ends, CLEAR_M)
+    needed = np.array([_needed_lift(solver, *own, obstacles) for own in zip(states, gaps, strict=True)])
+    states[:, 2] += np.maximum(needed, smooth_lift(needed, LIFTING_FRAMES) * eased(from_ends / LIFTING_FRAMES))
+    return waypoints(states, seconds, frames)
+
+
+def _begin_at(state: np.ndarray, states: np.ndarray) -> None:
+    """Change the first states, less and less, so that they begin at this one."""
+    early = states[:BLENDING_FRAMES]
+    shares = 1 - eased(np.arange(len(early)) / max(len(early) - 1, 1))[:, None]
+    turns = Rotation.from_quat(early[:, 3:7])
+    turns = Rotation.from_rotvec(shares * (Rotation.from_quat(state[3:7]) * turns[0].inv()).as_rotvec()) * turns
+    early += shares * (state - early[0])
+    early[:, 3:7] = turns.as_quat()
+
+
+def _needed_lift(solver: Solver, state: np.ndarray, gap: float, obstacles: Obstacles) -> float:
+    raised = state.copy()
+    while gap and raised[2] - state[2] < HIGHEST_LIFT_M and (found := solver.gap(raised, obstacles, gap)) < gap:
+        raised[2] += min(LIFT_STEP_M, 1.5 * (gap - found) + 0.001)
+    return float(raised[2] - state[2])
