@@ -89,7 +89,7 @@ class Bullet:
     def prepare(self, shape: Shape) -> bool:
         """Make its collision shape, which for many parts takes milliseconds. Returns whether that was still to do."""
         if new := shape not in self._collision_shapes:
-            self._collision_shapes[shape] = self._collision_shape(shape)
+            self._collision_shapes[shape] = collision_shape(shape, self.client)
         return new
 
     def add(
@@ -189,20 +189,22 @@ class Bullet:
             )
         )
 
-    def _collision_shape(self, shape: Shape) -> int:
-        create = functools.partial(pybullet.createCollisionShape, pybullet.GEOM_MESH, physicsClientId=self.client)
-        if len(shape.parts) == 1:
-            if shape not in _hull_lists:
-                _hull_lists[shape] = _inertial_parts(shape)[0].tolist()
-            return int(create(vertices=_hull_lists[shape]))
-        if shape not in _part_files:
-            _part_files[shape] = _as_obj_file(_inertial_parts(shape))
-            weakref.finalize(shape, _part_files[shape].unlink, missing_ok=True)
-        file = _part_files[shape]
-        if str(file).isascii():
-            return int(create(fileName=str(file)))
-        with contextlib.chdir(file.parent):  # on Windows, C's fopen does not take UTF-8
-            return int(create(fileName=file.name))
+
+def collision_shape(shape: Shape, client: int) -> int:
+    """A new shape of PyBullet's, in the inertial frame."""
+    create = functools.partial(pybullet.createCollisionShape, pybullet.GEOM_MESH, physicsClientId=client)
+    if len(shape.parts) == 1:
+        if shape not in _hull_lists:
+            _hull_lists[shape] = _inertial_parts(shape)[0].tolist()
+        return int(create(vertices=_hull_lists[shape]))
+    if shape not in _part_files:
+        _part_files[shape] = _as_obj_file(_inertial_parts(shape))
+        weakref.finalize(shape, _part_files[shape].unlink, missing_ok=True)
+    file = _part_files[shape]
+    if str(file).isascii():
+        return int(create(fileName=str(file)))
+    with contextlib.chdir(file.parent):  # on Windows, C's fopen does not take UTF-8
+        return int(create(fileName=file.name))
 
 
 def _inertial_parts(shape: Shape) -> list[np.ndarray]:
