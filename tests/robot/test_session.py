@@ -119,8 +119,10 @@ def test_a_wild_sample_keeps_to_the_limits_of_range_and_speed():
     with Session(Scene(), [mailbox]) as session:
         mailbox.send(RobotSample(0.0, np.array([0, 0, 0.3, 0, 0, 0, 2.0]), robot.neutral))
         session.tick([use()])
-        mailbox.send(RobotSample(0.0, np.array([0, 0, -50, 1, 0, 0, 0.0]), np.full(len(robot.neutral), 99.0)))
-        states = [frame.robot for frame in run(session, 0.4)]
+        states = []
+        for base, seconds in (([0, 0, 0.3, 0, 0, 0, 1.0], 0.1), ([0, 0, -50, 1, 0, 0, 0.0], 0.3)):
+            mailbox.send(RobotSample(0.0, np.array(base), np.full(len(robot.neutral), 99.0)))
+            states += [frame.robot for frame in run(session, seconds)]
     assert (states[-1].targets[robot.driven] <= robot.upper[robot.driven] + 1e-6).all()
     assert abs(np.diff([state.base[2] for state in states])).max() * TICK_HZ < 2.6
     assert (states[10].angles - robot.neutral <= robot.speed * 12 / TICK_HZ).all()
