@@ -5,25 +5,22 @@ import math
 import numpy as np
 
 from sim.frame import RobotFile, RobotState
-from sim.rig.poses import pose, transform, untransform
+from sim.rig.poses import pose
 from sim.rig.rotations import from_rotation_vector, multiply, normalised, turn_between
-from sim.rig.vectors import add, at_most, norm, sub, vec
+from sim.rig.vectors import add, at_most, sub
 from sim.robot.body import STEP_HZ, RobotBody
 from sim.robot.contacts import ContactReader
 from sim.robot.kinematics import with_mimics
 from sim.robot.model import load_robot
-from sim.runtime.compiled import kernel
+from sim.robot.neighbours import Neighbours
 from sim.world.bodies import SKIN_FRICTION
 from sim.world.bullet import SLABS, Bullet, pybullet
 from sim.world.contacts import NO_CONTACTS
-from sim.world.meshes.surface import probe
 from sim.world.world import World
 
 # The wrist is pulled towards a place at most this far ahead of it, which keeps it under 2.4 m/s and 14 rad/s.
 LEAD_M, LEAD_RAD = 0.05, 0.3
-WAKE_GAP_M = 0.025  # more than it moves in a tick
 CLEAR_M, RISE_M, MOST_RISE_M = 0.001, 0.005, 2.0  # a robot that would appear inside something is raised in such steps
-SPHERE = np.dtype([("link", "i8"), ("centre", "f8", 3), ("radius", "f8")], align=True)  # round one of a link's shapes
 _EVERYTHING = -1  # as a mask of collision groups
 
 
@@ -45,8 +42,7 @@ class RobotHand:
         self._motion = self.state["motion"][0]  # its `aims` follow its `targets` at the joints' top speeds
         self._body: RobotBody | None = None
         self._reader = ContactReader(self.robot)
-        pieces = [(number, piece) for number, link in enumerate(self.robot.links) for piece in link.colliders]
-        self._spheres = np.array([(link, own.bounds.mean(axis=0), own.scale / 2) for link, own in pieces], SPHERE)
+        self._neighbours = Neighbours(self.robot, world)
 
     @property
     def is_always_stepped(self) -> bool:
@@ -70,8 +66,7 @@ class RobotHand:
         if not self._motion["aimed"]:
             return
         links = self.robot.link_poses(self._motion["base"], self._motion["angles"])
-        while _wake_near(self._spheres, links, bodies, self._world.distances) and not self._motion["placed"]:
-            links[:, 2] += WAKE_GAP_M  # whatever it may be raised past must be in PyBullet too
+        self._neighbours.wake(links, self.contacts, rising=not self._motion["placed"])
 
     def step(self, bullet: Bullet, awake: dict[int, int]) -> None:
         motion, steps = self._motion, round(self._world.dt * STEP_HZ)
@@ -82,7 +77,8 @@ class RobotHand:
         motion["aims"] += np.clip(motion["targets"] - motion["aims"], -stride, stride)
         for number in range(steps):
             body.drive(self._wrist_aim(), motion["aims"])
-            bullet.step(1, 1 / steps)
+            with self._neighbours.kept_still(body, awake):
+                bullet.step(1, 1 / steps)
             if number == 0:
                 self.contacts, forces = self._reader.read(body, awake, self._world.poses)
         (motion["base"], motion["angles"]), motion["speeds"] = body.read(), body.speeds()
@@ -124,16 +120,3 @@ class RobotHand:
 def _single(values: np.ndarray) -> np.ndarray:
     """Rounded to single precision, so that a recording or a dataset holds them exactly in half the room."""
     return np.asarray(values, "f4").astype(float)
-
-
-@kernel
-def _wake_near(spheres: np.ndarray, links: np.ndarray, bodies: np.ndarray, distances: np.ndarray) -> bool:
-    """Zero the `rest` of each body that is near one of the spheres. Returns whether there is any."""
-    found = False
-    for sphere in spheres:
-        centre, reach = transform(pose(links[sphere.link]), vec(sphere.centre)), sphere.radius + WAKE_GAP_M
-        for body in bodies:
-            is_close = norm(sub(centre, vec(body.centre))) < body.radius + reach
-            if is_close and probe(body.surface, distances, untransform(pose(body.pose), centre))[0] < reach:
-                body.rest, found = 0.0, True
-    return found

@@ -64,6 +64,22 @@ def test_the_other_hand_touches_nothing(scene):
     assert np.array_equal(frames[-1].poses, frames[0].poses)
 
 
+def test_an_object_that_would_topple_waits_until_it_is_touched(tmp_path):
+    frames = follow(block_scene(tmp_path, rotation=(0, 10, 0), asleep=True), 0.8, lambda t: lifting(max(t - 0.2, 0)))
+    touch = next(frame.tick for frame in frames if frame.contacts["force"].any())
+    assert touch > 30
+    assert frames[touch - 2].poses == pytest.approx(frames[0].poses, abs=1e-9)
+    assert frames[-1].poses != pytest.approx(frames[0].poses, abs=1e-4)
+
+
+def test_a_waiting_object_beside_it_is_moved_by_another(tmp_path):
+    beside = box(tmp_path, (0.04, 0.04, 0.1), rotation=(0, 10, 0), asleep=True)
+    falling = box(tmp_path, (0.02, 0.02, 0.02), position=(0.0, 0.0, 0.13))
+    frames = follow(Scene(objects=(beside, falling)), 0.5, lambda time: placed(FLAT, [0.03, 0.11, 0.05]))
+    assert not any(len(frame.contacts) for frame in frames)
+    assert frames[-1].poses[0] != pytest.approx(frames[0].poses[0], abs=0.01)
+
+
 def test_the_table_stops_it():
     height = path((0, 0.1), (0.3, -0.08))
     frames = follow(Scene(), 0.5, lambda time: placed(FLAT, [0, 0, height(time)]))
