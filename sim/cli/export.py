@@ -4,10 +4,16 @@ import argparse
 import importlib
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from sim.cli.batch import check_not_folder, expand
+from sim.cli.render import picture_size
 from sim.errors import InputError
 
+if TYPE_CHECKING:
+    from sim.export.collection import Choices
+
+DEFAULT_CAMERAS = ("head", "wrist")
 FORMATS = ("parquet", "dataset", "heatmap", "lerobot", "glb")
 
 
@@ -24,19 +30,30 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--keep-texts", action="store_true", help="keep every text that spells no participant's name")
     parser.add_argument("--discarded", action="store_true", help="keep the episodes that were discarded")
-    parser.add_argument("--both-hands", action="store_true", help="lerobot: one state for both hands")
     parser.add_argument("--licence", "--license", default="", metavar="TEXT", help="dataset: the tables' licence")
     parser.add_argument(
         "--credit", action="append", default=[], metavar="TEXT", help="dataset: a line of credit; repeatable"
     )
+    add = parser.add_argument_group("for lerobot").add_argument
+    add("--both-hands", action="store_true", help="one state for both hands")
+    add(
+        "--camera",
+        action="append",
+        type=str.lower,
+        metavar="NAME",
+        help="head, front, wrist, one of the scene's, or none; repeatable (default: head and wrist)",
+    )
+    add("--cameras-from", metavar="SCENE", help="a scene file whose cameras --camera may name")
+    add("--size", type=picture_size, metavar="WxH", help="the videos' pixels (default: 320x240)")
+    add("--seed", type=int, metavar="N", help="vary the lights and colours of each episode")
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from sim.export.collection import Choices, Collection
+    from sim.export.collection import Collection
     from sim.export.folder import new_files
     from sim.record.reader import Recording
 
-    recordings, names, status = [], [], 0
+    choices, recordings, names, status = _choices(arguments), [], [], 0
     for path in {Path(path).resolve(): path for path in expand(arguments.recordings, ".mcap")}.values():
         try:
             check_not_folder(path)
@@ -51,10 +68,6 @@ def run(arguments: argparse.Namespace) -> int:
             status = 1
     if not recordings:
         return status
-    flags = (arguments.identify, arguments.discarded, arguments.both_hands)
-    choices = Choices(
-        arguments.exclude, *flags, arguments.licence, arguments.credit, arguments.keep, arguments.keep_texts
-    )
     collection = Collection(recordings, choices, names)
     with new_files(arguments.out) as folder:
         importlib.import_module(f"sim.export.{arguments.to}").export(collection, folder)
@@ -66,3 +79,28 @@ def run(arguments: argparse.Namespace) -> int:
         for line in collection.texts.report():
             print(line, file=sys.stderr)
     return status or int(any(recording.damaged for recording in recordings))
+
+
+def _choices(arguments: argparse.Namespace) -> "Choices":
+    from sim.export.collection import Choices
+    from sim.world.scene_file import load_cameras
+
+    for option in ("camera", "cameras_from", "size", "seed") if arguments.to != "lerobot" else ():
+        if getattr(arguments, option) is not None:
+            raise InputError(f"--{option.replace('_', '-')} is only for --to lerobot; leave it out")
+    if any(side % 2 for side in arguments.size or ()):
+        raise InputError("--size: a video needs an even width and height; give one such as 320x240")
+    return Choices(
+        exclude=arguments.exclude,
+        identify=arguments.identify,
+        discarded=arguments.discarded,
+        both_hands=arguments.both_hands,
+        licence=arguments.licence,
+        credits=arguments.credit,
+        keep=arguments.keep,
+        keep_texts=arguments.keep_texts,
+        cameras=[name for name in arguments.camera or DEFAULT_CAMERAS if name != "none"],
+        more_cameras=load_cameras(arguments.cameras_from) if arguments.cameras_from else (),
+        size=arguments.size or Choices.size,
+        seed=arguments.seed,
+    )

@@ -3,7 +3,7 @@
 import sys
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -15,12 +15,13 @@ from sim.errors import InputError
 from sim.export.free_texts import FreeTexts
 from sim.files.names import distinct
 from sim.files.settings import unknown
+from sim.learning.observations import DEFAULT_SIZE
 from sim.record.block import Block
 from sim.record.layout import Episode
 from sim.record.reader import Recording
 from sim.record.surfaces import mesh_file
 from sim.record.tracks import ticks_of
-from sim.world.scene import MeshFile
+from sim.world.scene import MeshFile, SceneCamera
 from sim.world.world import Body
 
 UNNAMED = "unnamed"
@@ -37,6 +38,10 @@ class Choices:
     credits: Sequence[str] = ()
     keep: Sequence[str] = ()  # texts that the user has read, and that name no one
     keep_texts: bool = False  # the user has read them all
+    cameras: Sequence[str] = ()
+    more_cameras: Sequence[SceneCamera] = ()  # besides those of each recording's scene
+    size: tuple[int, int] = DEFAULT_SIZE
+    seed: int | None = None  # varies the lights and colours
 
 
 class Entry(NamedTuple):
@@ -44,6 +49,7 @@ class Entry(NamedTuple):
     participant: str
     recording: Recording
     episodes: list[Episode]  # those that are exported
+    unverified: Container[int] = ()  # the episodes in which a retargeted robot does not do what the person did
 
 
 class Collection:
@@ -75,6 +81,7 @@ class Collection:
             raise InputError("every episode is excluded or discarded, so there is nothing to export; give more files")
         self.pseudonyms = {shown[key]: name for key, name in people.items() if key not in excluded}
         self.seconds = sum(entry.recording.duration for entry in self.entries)
+        self.recorded_objects: tuple[Body, ...] = ()  # those of the newest block, under their recorded names
         self._bar: tqdm | None = None
 
     def __iter__(self) -> Iterator[Entry]:
@@ -100,7 +107,7 @@ class Collection:
             if kept.any():
                 if block.objects is not recorded:
                     recorded, named = block.objects, self._with_distinct_names(block.objects)
-                block.objects = named
+                self.recorded_objects, block.objects = recorded, named
                 yield block, np.where(kept, numbers[latest], LEFT_OUT)
             if self._bar is not None:
                 self._bar.update(block.count / header.tick_hz)

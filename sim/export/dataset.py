@@ -4,7 +4,6 @@ import hashlib
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +11,7 @@ import numpy as np
 
 from sim.export.collection import LEFT_OUT, Collection, Entry
 from sim.export.folder import Folder
-from sim.export.meshes import write_mesh
+from sim.export.meshes import built_in_name, write_mesh
 from sim.export.parquet import write_tables
 from sim.export.table import TableWriter
 from sim.record.block import Block
@@ -50,10 +49,9 @@ def export(collection: Collection, folder: Folder) -> None:
         inferred[entry.participant] += int(own["inferred"].sum())
 
     tables, meshes = write_tables(collection, folder, count)
-    built_in = {_checksum(path) for path in Path(str(files("glovesim_scenes"))).glob("assets/*.glb")}
     licences = []
     for source, stem in meshes.stems.items():
-        licences.append((f"`meshes/{stem}.*`", BUILT_IN if _checksum(Path(source.mesh)) in built_in else USERS_OWN))
+        licences.append((f"`meshes/{stem}.*`", BUILT_IN if built_in_name(Path(source.mesh)) else USERS_OWN))
     for entry in collection.entries:
         licences += [(f"`{name}.*`", "As the mesh that was dented") for name in _write_dented(entry, folder)]
     people = [

@@ -1,6 +1,8 @@
 """The distinct meshes of many recordings. An unpacked mesh's path stands for its content, so copies are one."""
 
+import functools
 from collections.abc import Sequence
+from importlib.resources import files
 from pathlib import Path
 
 import numpy as np
@@ -11,8 +13,11 @@ from sim.export.free_texts import FreeTexts
 from sim.export.gltf import Gltf
 from sim.files.names import distinct, file_stem
 from sim.record.surfaces import load_surface, mesh_file
-from sim.view.appearance import Piece, load_appearance
+from sim.view.appearance import Piece, file_pieces, load_appearance
+from sim.world.meshes.reader import load_model
 from sim.world.scene import MeshFile, SceneObject
+
+_IN_PLACE = np.array([[0, 0, 0, 0, 0, 0, 1.0, 1, 1, 1]])
 
 
 class MeshNames:
@@ -42,6 +47,33 @@ def write_mesh(ply: Path, vertices: np.ndarray, faces: np.ndarray, appearance: S
     """The bare surface, and beside it a GLB with colours and textures. Both are made anew, so no text is copied."""
     trimesh.Trimesh(vertices, faces, process=False).export(ply)
     gltf = Gltf(np.zeros(1))
-    gltf.add_rigid(ply.stem, gltf.mesh(ply.stem, appearance), np.array([[0, 0, 0, 0, 0, 0, 1.0, 1, 1, 1]]))
+    gltf.add_rigid(ply.stem, gltf.mesh(ply.stem, appearance), _IN_PLACE)
     with ply.with_suffix(".glb").open("wb") as stream:
         gltf.write(stream)
+
+
+def write_model(path: Path, source: MeshFile) -> None:
+    """A GLB that glovesim reads as the same object, with its separate pieces and its own collision shapes."""
+    gltf = Gltf(np.zeros(1))
+    named = {f"part_{number}": piece for number, piece in enumerate(file_pieces(source))}
+    for number, mesh in enumerate(load_model(source)[1]):
+        plain = {
+            "position": mesh.vertices,
+            "normal": np.zeros_like(mesh.vertices),
+            "paint": np.ones((len(mesh.vertices), 4)),
+        }
+        named[f"UCX_{number}"] = Piece(mesh.faces, plain, None)
+    for name, piece in named.items():
+        gltf.add_rigid(name, gltf.mesh(name, [piece]), _IN_PLACE)
+    with path.open("wb") as stream:
+        gltf.write(stream)
+
+
+def built_in_name(mesh: Path) -> str:
+    """The name of the built-in mesh of which this file is a copy, if there is one."""
+    return _built_in_meshes().get(mesh.read_bytes(), "")
+
+
+@functools.cache
+def _built_in_meshes() -> dict[bytes, str]:
+    return {path.read_bytes(): path.stem for path in Path(str(files("glovesim_scenes"))).glob("assets/*.glb")}

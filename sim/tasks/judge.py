@@ -50,7 +50,7 @@ class Judge:
         heading: np.ndarray | None = None,
         shapes: ShapeLoader = load_shape,
     ) -> None:
-        self.steps_done, self.saw_a_hand = 0, False
+        self.steps_done, self.saw_a_hand, self.is_out_of_time = 0, False, False
         self._task, self._thing, self._sight, self._heading, self._shapes = task, thing, sight, heading, shapes
         self._watched: dict[str, TrackedObject] = {}
         self._handled: dict[str, TrackedObject] = {}  # those that a condition is about
@@ -120,7 +120,7 @@ class Judge:
     def _look(self, frame: Frame) -> Verdict | None:
         if not np.isfinite(frame.poses).all():
             return self._verdict("error", "the physics gave an object no finite pose")
-        self.saw_a_hand |= bool(frame.hands)
+        self.saw_a_hand |= bool(frame.hands or frame.robot)
         for own in self._watched.values():
             own.follow(frame, LOOK_S, self._sight, self._others(frame, own.body))
         # What only brushes a hand that holds something else, as when it is poured, is not carried.
@@ -133,7 +133,8 @@ class Judge:
         if self.steps_done == len(self._task.steps):
             return self._verdict("success")
         limits = ((self._task.time_limit_s, 0.0), (self.step.time_limit_s, self._step_began))
-        return self.out_of_time() if any(limit and self._time - since >= limit for limit, since in limits) else None
+        self.is_out_of_time = any(limit and self._time - since >= limit for limit, since in limits)
+        return self.out_of_time() if self.is_out_of_time else None
 
     def _is_step_done(self, frame: Frame) -> bool:
         step = self.step

@@ -85,6 +85,9 @@ class TrackedObject:
         if self.is_carried:
             self.first_hand = self.first_hand or min(self.holding or self.at_it)
         self.is_in_sight = None
-        if self.hands and (hand := frame.hands.get(min(self.holding or self.hands))):
+        if self.hands and frame.robot:
+            angle = sight.angle_to(frame.robot.base[:3])
+            self.is_in_sight = True if angle < IN_SIGHT else False if angle > OUT_OF_SIGHT else None
+        elif self.hands and (hand := frame.hands.get(min(self.holding or self.hands))):
             angle, is_lost = sight.angle_to(hand.joints[KNUCKLE, :3]), frame.time - hand.time > LOST_S
             self.is_in_sight = True if angle < IN_SIGHT else False if is_lost or angle > OUT_OF_SIGHT else None

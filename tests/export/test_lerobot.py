@@ -1,21 +1,23 @@
-"""The layout that LeRobot's loader reads. The loader itself needs PyTorch, so it is no dependency."""
+"""The layout that LeRobot's loader reads. The loader itself needs PyTorch, so `benchmarks.lerobot` runs that."""
 
 import json
 
 import numpy as np
 import pandas as pd
 
-from sim.export import lerobot
+from sim.export.lerobot import writer
 from sim.frame import MarkEpisode, Reset
 from sim.hand.kinematics import pose_hand, shape_of
 from sim.inputs.clip import ClipSource
 from tests.record.sessions import clip, glovesim, record
 
+NO_VIDEO = ("--to", "lerobot", "--camera", "none")
+
 
 def test_layout_states_and_statistics(tmp_path, monkeypatch):
-    monkeypatch.setattr(lerobot, "FRAMES_A_FILE", 20)
+    monkeypatch.setattr(writer, "FRAMES_A_FILE", 20)
     frames = record(tmp_path / "a.mcap", task="reach", commands={120: [MarkEpisode("carry")]}, ticks=400)
-    assert glovesim("export", tmp_path / "a.mcap", "--to", "lerobot", "--out", tmp_path) == 0
+    assert glovesim("export", tmp_path / "a.mcap", *NO_VIDEO, "--out", tmp_path) == 0
     info, stats = (json.loads((tmp_path / f"meta/{name}.json").read_text()) for name in ("info", "stats"))
     tasks = pd.read_parquet(tmp_path / "meta/tasks.parquet")
     assert (info["codebase_version"], info["total_frames"], tasks.index.tolist()) == ("v3.0", 98, ["reach", "carry"])
@@ -55,7 +57,7 @@ def test_a_gap_ends_an_episode_and_two_hands_can_share_a_state(tmp_path):
     record(tmp_path / "a.mcap", source=Both(clip()), ticks=300)
     for options, lengths, width in (([], [7, 14, 74], 52), (["--both-hands"], [7, 14], 104)):
         out = tmp_path / str(width)
-        assert glovesim("export", tmp_path / "a.mcap", "--to", "lerobot", "--out", out, *options) == 0
+        assert glovesim("export", tmp_path / "a.mcap", *NO_VIDEO, "--out", out, *options) == 0
         data = pd.read_parquet(out / "data/chunk-000/file-000.parquet")
         assert sorted(data.episode_index.value_counts()) == lengths and len(data.action[0]) == width
 
@@ -63,7 +65,7 @@ def test_a_gap_ends_an_episode_and_two_hands_can_share_a_state(tmp_path):
 def test_no_object_jumps_inside_an_episode(tmp_path):
     frames = record(tmp_path / "a.mcap", commands={381: [Reset()]}, ticks=400)
     jump = np.abs(frames[381].poses[0, :3] - frames[380].poses[0, :3]).max()
-    assert glovesim("export", tmp_path / "a.mcap", "--to", "lerobot", "--out", tmp_path) == 0
+    assert glovesim("export", tmp_path / "a.mcap", *NO_VIDEO, "--out", tmp_path) == 0
     data = pd.read_parquet(tmp_path / "data/chunk-000/file-000.parquet")
     episodes = [np.stack(own["observation.environment_state"])[:, :3] for _, own in data.groupby("episode_index")]
     assert [len(places) for places in episodes] == [95, 3]

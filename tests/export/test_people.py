@@ -115,6 +115,7 @@ def named(tmp_path_factory):
 @pytest.mark.parametrize("kind", FORMATS)
 def test_no_file_names_anyone(named, kind, tmp_path, capsys):
     options = ["--exclude", "Bo Hendriks", "--credit", "Mesh by Z. Quist", "--licence", "CC BY 4.0"]
+    options += ["--camera", "head", "--size", "32x32"] if kind == "lerobot" else []
     assert glovesim("export", named, "--to", kind, "--out", tmp_path, *options) == 0
     for path in tmp_path.rglob("*.*"):
         content = path.relative_to(tmp_path).as_posix().encode() + path.read_bytes()
@@ -124,7 +125,7 @@ def test_no_file_names_anyone(named, kind, tmp_path, capsys):
         assert not any(secret in content.lower() for secret in (b"quist", b"hendriks")), path
         assert b"iCCP" not in content  # a colour profile, whose text is compressed
     said = capsys.readouterr().err
-    assert ("object 'quists_mug' is hidden-object-01" in said) == (kind != "lerobot")
+    assert "object 'quists_mug' is hidden-object-01" in said
     assert ("  task 'Lift the mug'\n" in said) == (kind not in ("heatmap", "glb"))
 
 

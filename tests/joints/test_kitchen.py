@@ -101,7 +101,8 @@ def test_a_recording_from_mid_session_replays_exactly(recorded, capsys):
 def test_exports_have_the_joints(recorded, tmp_path):
     path, cap = recorded
     for kind in ("parquet", "lerobot", "glb"):
-        assert main(["export", path, "--to", kind, "--out", str(tmp_path / kind)]) == 0
+        no_video = ("--camera", "none") if kind == "lerobot" else ()
+        assert main(["export", path, "--to", kind, "--out", str(tmp_path / kind), *no_video]) == 0
     table = pq.read_table(tmp_path / "parquet/joints.parquet", filters=[("joint", "=", "cap")])
     assert table["value"].to_pylist() == pytest.approx(cap, abs=1e-6)
     rows = pq.read_table(tmp_path / "lerobot/data/chunk-000/file-000.parquet")["observation.object_joints"]

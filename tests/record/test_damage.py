@@ -60,7 +60,8 @@ def test_every_command_opens_a_cut_file(growth, tmp_path, capsys, ending):
     out = capsys.readouterr().out
     assert "not finished" in out and "as recorded" in out
     for kind in ("parquet",) if ending else ("parquet", "dataset", "heatmap", "lerobot", "glb"):
-        assert glovesim("export", path, "--to", kind, "--out", tmp_path / kind) == 0
+        small = ("--camera", "head", "--size", "32x32") if kind == "lerobot" else ()
+        assert glovesim("export", path, "--to", kind, "--out", tmp_path / kind, *small) == 0
         assert any((tmp_path / kind).iterdir())
     assert glovesim("render", path, "--out", tmp_path / "a.png", "--size", "64x48", "--time", 1) == 0
 

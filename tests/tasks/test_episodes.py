@@ -8,6 +8,7 @@ import pytest
 from msgspec.structs import replace
 
 from sim.cli import main
+from sim.environment import TaskEnv
 from sim.errors import InputError
 from sim.frame import TICK_HZ, AddObject, Choose, MarkEpisode, Reset, StartRecording, UseScene
 from sim.inputs.mouse import MouseHand
@@ -21,6 +22,7 @@ from sim.study.live import run_participant
 from sim.tasks.episodes import TaskEpisodes
 from sim.tasks.task_file import load_task, task_names
 from sim.world.scene import Scene
+from tests.learning.playing import play
 from tests.tasks.person import Person
 
 TASK = """
@@ -71,13 +73,17 @@ def test_each_episode_has_its_task_and_verdict_in_the_recording_and_the_exports(
     assert {each.task for each in recording.episodes} == {given.task.instructions}
     assert len({tuple(recording.frame_at(each.start / TICK_HZ + 0.1).poses[1]) for each in recording.episodes}) == 4
     assert replay_recording(recording).differs_from is None
-    for form in ("dataset", "lerobot"):
-        assert main(["export", str(path), "--to", form, "--out", str(tmp_path / form)]) == 0
+    for form, *options in (["dataset"], ["lerobot", "--camera", "none"]):
+        assert main(["export", str(path), "--to", form, "--out", str(tmp_path / form), *options]) == 0
     table = pq.read_table(tmp_path / "dataset/episodes.parquet").to_pydict()
     assert list(zip(table["success"], table["failure"], strict=True)) == verdicts
     assert "| 4 | 1 | 3 |" in (tmp_path / "dataset/README.md").read_text("utf-8")
     table = pq.read_table(tmp_path / "lerobot/meta/episodes/chunk-000/file-000.parquet").to_pydict()
-    assert table["success"] == [True, False, False, False]
+    assert table["success"] == table["verified"] == [True, False, False, False]
+    rows = pq.read_table(tmp_path / "lerobot/data").to_pydict()
+    played = play(TaskEnv(task_file, dataset=tmp_path / "lerobot"), tmp_path / "lerobot")
+    assert played.rewards.sum() == sum(rows["next.reward"]) == 1
+    assert abs(played.rewards.argmax() - rows["next.success"].index(True)) <= 1
 
 
 def test_an_added_object_stays_and_a_removed_one_comes_back(task_file):
