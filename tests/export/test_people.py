@@ -1,6 +1,7 @@
 """Who is in an export, how often, and under what name."""
 
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pyarrow.parquet as pq
@@ -117,7 +118,7 @@ def test_no_file_names_anyone(named, kind, tmp_path, capsys):
     options = ["--exclude", "Bo Hendriks", "--credit", "Mesh by Z. Quist", "--licence", "CC BY 4.0"]
     options += ["--camera", "head", "--size", "32x32"] if kind == "lerobot" else []
     assert glovesim("export", named, "--to", kind, "--out", tmp_path, *options) == 0
-    for path in tmp_path.rglob("*.*"):
+    for path in filter(Path.is_file, tmp_path.rglob("*")):
         content = path.relative_to(tmp_path).as_posix().encode() + path.read_bytes()
         if path.suffix == ".parquet":
             table = pq.read_table(path)

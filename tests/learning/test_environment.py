@@ -8,6 +8,7 @@ from gymnasium.utils.env_checker import check_env
 from sim.environment import TaskEnv
 from sim.errors import InputError
 from sim.tasks.task import Step, Task
+from sim.world.scene import SceneObject
 
 ID = "sim.environment:glovesim/Task-v0"
 TASK = """
@@ -63,7 +64,10 @@ def test_a_seed_repeats_an_episode_whatever_came_before(task):
 
 
 def test_the_time_limit_truncates_and_says_what_was_lacking():
-    task = Task(instructions="Lift the {object}", steps=(Step(lifted=0.1),), time_limit_s=0.2, scene="paper")
+    objects = tuple(
+        SceneObject("block", name=name, position=(x, 0), collision="hull") for name, x in (("a", 0), ("b", 0.2))
+    )
+    task = Task(instructions="Lift {object}", steps=(Step(lifted=0.1),), time_limit_s=0.2, objects=objects)
     with TaskEnv(task, hands="left") as env:
         state = env.reset(seed=0)[0]["observation.state"]
         steps = [env.step(state) for _ in range(6)]

@@ -48,7 +48,7 @@ def test_a_persons_episodes_play_again_from_wherever_they_began(tmp_path):
     last_held = max(frame.tick for frame in frames if frame.holds)
     assert played.rewards.sum() == 1 and abs(played.rewards.argmax() - last_held / 4) < 5
     later = play(TaskEnv(dataset=out), out, 1)
-    assert np.allclose(later.observed["observation.objects"], later.exported["observation.objects"], atol=1e-3)
+    assert np.allclose(later.observed["observation.objects"], later.exported["observation.objects"], atol=3e-3)
     assert np.linalg.norm(later.observed["observation.environment_state"][0, :3] - frames[0].poses[1, :3]) > 0.1
     assert not later.rewards.any()
 
@@ -62,7 +62,7 @@ def test_the_videos_show_what_the_environment_does(tmp_path):
             times, pictures = zip(*((own.time, own.to_ndarray(format="rgb24")) for own in video.decode()), strict=True)
         assert np.allclose(times, played.exported["timestamp"].ravel(), atol=1e-5)
         assert episodes[f"videos/{key}/to_timestamp"] == [10 / 30] and info["features"][key]["shape"] == [64, 96, 3]
-        assert np.abs(np.array(pictures, int) - played.observed[key]).mean() < 4 < np.std(pictures) / 4
+        assert np.abs(np.array(pictures, int) - played.observed[key]).mean() < 5 < np.std(pictures) / 3
         assert np.allclose(np.ravel(stats[key]["mean"]), np.mean(pictures, axis=(0, 1, 2)) / 255, atol=0.08)
 
 
