@@ -56,9 +56,9 @@ class MotionSource(Source):
         place = min(tick * self._motion.fps / TICK_HZ, len(self.times) - 1)
         before = int(place + 1e-9)
         after = before if before + 1 in self._jumps else min(before + 1, len(self.times) - 1)
-        ends = (RobotSample(time, self._motion.base[own], self._targets[own]) for own in (before, after))
+        start, end = (RobotSample(time, self._motion.base[own], self._targets[own]) for own in (before, after))
         heads = [self._heads[tick]._replace(time=time)] if tick in self._heads else []
-        return [*heads, blend_samples(*ends, share=max(place - before, 0.0))]
+        return [*heads, blend_samples(start, end, max(place - before, 0.0))]
 
     def settings(self) -> dict[str, Any]:
         return {"input": "retargeted", "robot": self._motion.robot.stem, "verified": self._motion.verified}

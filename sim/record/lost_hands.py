@@ -13,6 +13,7 @@ import numpy as np
 from sim.frame import LIMBS, HandSample, LimbName, TapeSample
 from sim.hand.parts import ALL_PARTS
 from sim.hand.shape import SIDES, Side
+from sim.record.robots import recorded_robot
 
 if TYPE_CHECKING:
     from sim.record.block import Block
@@ -30,7 +31,7 @@ def mark_lost_hands(blocks: Iterable["Block"], tick_hz: int) -> Iterator["Block"
     """The same blocks, with every bit of `inferred` set while a hand is lost.
 
     That is while it stays in place with no samples, while it glides back to them, and while its tracker is hidden.
-    A tape's gaps are marked likewise, in `silent_limbs`.
+    A tape's gaps are marked likewise, in `silent_limbs`. A robot that follows no hand is never lost.
     """
     gap, stop = round(GAP_S * tick_hz), -1
     waiting: deque[Block] = deque()  # a gap that is not yet known may have begun in these
@@ -70,5 +71,12 @@ def mark_lost_hands(blocks: Iterable["Block"], tick_hz: int) -> Iterator["Block"
         for name in heard:
             mark_any_gap(name, stop)
         while waiting and waiting[0].tick + waiting[0].count + gap <= stop:
-            yield waiting.popleft()
-    yield from waiting
+            yield _with_robot_found(waiting.popleft())
+    yield from map(_with_robot_found, waiting)
+
+
+def _with_robot_found(block: "Block") -> "Block":
+    for row, robot in enumerate(block.robots):
+        if robot and (side := recorded_robot(robot.file).side) not in [hand.side for hand in block.hands[row]]:
+            block.inferred[row, SIDES.index(side)] = 0
+    return block

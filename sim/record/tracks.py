@@ -114,7 +114,9 @@ def robot(blocks: Iterable[Block], header: Header) -> RobotTrack | None:
         ticks = zip(ticks_of(block, header) / header.tick_hz, block.robots, strict=True)
         rows = [(t, s.base, s.angles, s.target_base, s.targets, s.forces) for t, s in ticks if s and s.file == file]
         parts += [[np.array(column) for column in zip(*rows, strict=True)]] * bool(rows)
-    return file and RobotTrack(file, recorded_robot(file).joint_names, *map(np.concatenate, zip(*parts, strict=True)))
+    if file is None:
+        return None
+    return RobotTrack(file, recorded_robot(file).joint_names, *map(np.concatenate, zip(*parts, strict=True)))
 
 
 def touches(block: Block, header: Header) -> np.ndarray:
@@ -128,6 +130,5 @@ def touches(block: Block, header: Header) -> np.ndarray:
     for name in ("part", "body", "depth"):
         result[name] = contacts[name]
     result["inferred"] = block.inferred[row, side] >> contacts["part"] & 1
-    result["inferred"] &= np.array([state is None for state in block.robots])[row]  # a robot's pose is always known
     result["held"] = block.held[row, side, contacts["body"]]
     return result

@@ -8,6 +8,7 @@ from sim.hand.capsules import CAPSULES_PER_HAND, PARTS
 from sim.hand.shape import DIGITS, SIDES
 from sim.rig.poses import pose, untransform
 from sim.rig.rotations import unrotate
+from sim.rig.vectors import Vec, vec
 from sim.robot.body import RobotBody
 from sim.robot.model import Robot
 from sim.world.bullet import pybullet
@@ -43,7 +44,7 @@ class ContactReader:
         A part has one record for each object: at its hardest or else nearest point, with the sum of its forces.
         """
         objects, forces = {handle: index for index, handle in awake.items()}, np.zeros((self._fingers, 3))
-        found: dict[tuple[int, int], tuple[int, tuple[float, ...], tuple[float, ...], float, np.ndarray]] = {}
+        found: dict[tuple[int, int], tuple[int, Vec, Vec, float, np.ndarray]] = {}
         points = pybullet.getContactPoints(body.handle, physicsClientId=body.client)
         for _, _, other, own, _, _, point, normal, gap, *loads in sorted(points, key=lambda own: (-own[9], own[8])):
             link, force = body.links[own], np.zeros(3)
@@ -56,7 +57,7 @@ class ContactReader:
                 found.setdefault(key, (self._parts[link], point, normal, -gap, np.zeros(3)))[-1][:] += force
         records = []
         for (index, collider), (part, point, normal, depth, force) in sorted(found.items()):
-            place, load = pose(poses[index].tolist()), tuple(force.tolist())
+            place, load = pose(poses[index].tolist()), vec(force.tolist())
             in_object = untransform(place, point), unrotate(place[1], normal)
             where = index, self._owner, part, collider, depth, 0.5, point, normal, *in_object
             records.append((*where, load, unrotate(place[1], load)))

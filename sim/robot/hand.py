@@ -30,6 +30,8 @@ class RobotHand:
     `state` is all its memory, so a new one that is given a copy goes on from there.
     """
 
+    is_always_stepped = True
+
     def __init__(self, file: RobotFile, world: World) -> None:
         self.file, self.robot, self._world = file, load_robot(file.urdf), world
         self.contacts = NO_CONTACTS  # of the last step, and likewise:
@@ -43,10 +45,6 @@ class RobotHand:
         self._body: RobotBody | None = None
         self._reader = ContactReader(self.robot)
         self._neighbours = Neighbours(self.robot, world)
-
-    @property
-    def is_always_stepped(self) -> bool:
-        return bool(self._motion["aimed"])
 
     @property
     def base(self) -> np.ndarray:

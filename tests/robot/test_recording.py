@@ -10,6 +10,7 @@ from sim.cli import main
 from sim.errors import InputError
 from sim.frame import TICK_HZ, HeadSample, LabelEpisode, MarkEpisode, Reset, StartRecording
 from sim.participant import Mailbox
+from sim.record.lost_hands import is_lost
 from sim.record.reader import Recording
 from sim.record.writer import RecordingWriter
 from sim.robot.model import load_robot
@@ -87,6 +88,7 @@ def test_a_motion_plays_in_its_sources_scene_and_episodes(tmp_path, motion):
     assert [(own.start, own.task, own.success) for own in recording.episodes] == [(0, "", None), (144, "again", None)]
     assert HeadSample in map(type, recording.frame_at(144 / TICK_HZ).samples)
     assert not recording.contacts()["inferred"].any()
+    assert not any(is_lost(block.inferred[:, 1]).any() for block in recording.marked_blocks())
     assert replay_recording(recording).differs_from is None
 
 

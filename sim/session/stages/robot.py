@@ -25,6 +25,8 @@ STUCK_S = 0.3  # left behind for this long with nothing in it, as under the tabl
 class RobotStage(Stage):
     """While the hand of its side is not seen, the robot stays where it was, holding what it held."""
 
+    _since_sample: float  # seconds
+
     def run(self, tick: Tick) -> None:
         if not (hand := tick.robot):
             return
