@@ -26,7 +26,7 @@ class RobotBody:
         with contextlib.nullcontext() if is_ascii else contextlib.chdir(file.parent):
             name = str(file) if is_ascii else file.name
             self.handle: int = pybullet.loadURDF(name, flags=flags, physicsClientId=client)
-        names = (pybullet.getJointInfo(self.handle, own, client)[1] for own in range(len(robot.links) - 1))
+        names = (pybullet.getJointInfo(self.handle, own, client)[1] for own in range(len(robot.joint_names)))
         self.links = {-1: 0} | dict(enumerate(map(int, names)))  # PyBullet's index → that in `robot.links`
         joints = {robot.tree["joint"][link]: own for own, link in self.links.items()}
         self._joints = [joints[joint] for joint in range(len(robot.joint_names))]

@@ -7,8 +7,9 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 import numpy as np
 from scipy.spatial import ConvexHull
-from trimesh import Trimesh
+from trimesh import Trimesh, transform_points
 
+from sim.robot.kinematics import with_mimics
 from sim.robot.model import Robot
 from sim.runtime.scratch import scratch_folder
 from sim.world.models.links import ModelLink
@@ -20,27 +21,36 @@ _file_numbers = itertools.count()  # PyBullet caches files by name
 
 
 def bullet_urdf(robot: Robot) -> Path:
-    """A URDF in which each link, and the joint that carries it, is named by its number in `robot.links`."""
+    """A URDF in which each link, and the joint that carries it, is named by its number in `robot.links`.
+
+    A link with no joint is merged into its host, the link that it is fixed to, since PyBullet takes only 128.
+    """
     if robot not in _files:
-        root = Element("robot", name="robot")
-        for number, link in enumerate(robot.links):
-            _add_link(SubElement(root, "link", name=str(number)), link)
-            if link.parent is not None:
-                _add_joint(SubElement(root, "joint", name=str(number)), robot, number)
+        root, hosts = Element("robot", name="robot"), {0: (0, np.eye(4))}  # with each link's pose in its host
+        for number, link in enumerate(robot.links[1:], 1):
+            host, parent_to_host = hosts[robot.tree["parent"][number]]
+            hosts[number] = (number, np.eye(4)) if link.joints else (host, parent_to_host @ link.to_parent)
+            if link.joints:
+                _add_joint(SubElement(root, "joint", name=str(number)), robot, number, host, parent_to_host)
+        for host in sorted({host for host, _ in hosts.values()}):
+            merged = [(robot.links[number], to_host) for number, (own, to_host) in hosts.items() if own == host]
+            _add_link(SubElement(root, "link", name=str(host)), merged, is_base=host == 0)
         indent(root)  # PyBullet breaks a long line in the middle of a word
         _files[robot] = scratch_folder() / f"robot-{next(_file_numbers)}.urdf"
         _files[robot].write_bytes(tostring(root))
     return _files[robot]
 
 
-def _add_link(element: Element, link: ModelLink) -> None:
+def _add_link(element: Element, merged: list[tuple[ModelLink, np.ndarray]], is_base: bool) -> None:
     """It has the inertia of the box round its shapes. The base's centre of mass is at its origin."""
-    pieces = [np.unique(piece.vertices, axis=0) for piece in link.colliders]
+    pieces = [
+        transform_points(np.unique(own.vertices, axis=0), to_host) for link, to_host in merged for own in link.colliders
+    ]
     points = np.concatenate(pieces) if pieces else np.zeros((1, 3))
-    mass, squares = max(link.mass, LEAST_KG), np.ptp(points, axis=0) ** 2
+    mass, squares = max(sum(link.mass for link, _ in merged), LEAST_KG), np.ptp(points, axis=0) ** 2
     moments = np.maximum(mass * (squares.sum() - squares) / 12, LEAST_KG_M2)
     inertial = SubElement(element, "inertial")
-    if link.parent is not None:
+    if not is_base:
         SubElement(inertial, "origin", xyz=_words((points.min(axis=0) + points.max(axis=0)) / 2))
     SubElement(inertial, "mass", value=str(mass))
     ixx, iyy, izz = map(str, moments.tolist())
@@ -62,21 +72,15 @@ def _add_collision(link: Element, to_link: np.ndarray, shape: str, **attributes:
     SubElement(SubElement(collision, "geometry"), shape, attributes)
 
 
-def _add_joint(element: Element, robot: Robot, number: int) -> None:
+def _add_joint(element: Element, robot: Robot, number: int, host: int, parent_to_host: np.ndarray) -> None:
     record = robot.tree[number]
-    joint = record["joint"]
-    element.set("type", "fixed" if joint < 0 else "prismatic" if record["slides"] else "revolute")
-    SubElement(element, "parent", link=str(record["parent"]))
+    element.set("type", "prismatic" if record["slides"] else "revolute")
+    SubElement(element, "parent", link=str(host))
     SubElement(element, "child", link=str(number))
-    _add_origin(element, robot.links[number].to_parent)
-    if joint >= 0:
-        SubElement(element, "axis", xyz=_words(record["axis"]))
-        ends = robot.lower[joint], robot.upper[joint]
-        if record["leader"] != joint:  # its leader's limits bind it
-            ends = tuple(
-                record["ratio"] * end[record["leader"]] + record["offset"] for end in (robot.lower, robot.upper)
-            )
-        SubElement(element, "limit", lower=str(min(ends)), upper=str(max(ends)), effort="1", velocity="100")
+    _add_origin(element, parent_to_host @ robot.links[number].to_parent)
+    SubElement(element, "axis", xyz=_words(record["axis"]))
+    ends = with_mimics(robot.tree, np.array([robot.lower, robot.upper]))[:, record["joint"]]
+    SubElement(element, "limit", lower=str(ends.min()), upper=str(ends.max()), effort="1", velocity="100")
 
 
 def _add_origin(element: Element, matrix: np.ndarray) -> None:

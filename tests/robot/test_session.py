@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 from msgspec.structs import replace
@@ -55,6 +57,15 @@ def test_its_contacts_bear_the_weight_on_the_surface_and_add_up_to_the_fingers_f
 def test_nothing_but_friction_holds(scene):
     frames = follow(Scene(objects=(replace(scene.objects[0], friction=0.0),)), HELD_S)
     assert track(frames)[-1, 2] < 0.05
+
+
+def test_a_robot_with_no_masses_and_hundreds_of_sensors_lifts_too(scene, tmp_path):
+    sensor = '<link name="s{0}"/><joint name="s{0}" type="fixed"><parent link="palm"/><child link="s{0}"/></joint>'
+    text = re.sub("<inertial>.*?</inertial>", "", load_robot("box_hand").path.read_text())
+    (urdf := tmp_path / "a.urdf").write_text(
+        text.replace("</robot>", "".join(map(sensor.format, range(200))) + "</robot>")
+    )
+    assert track(follow(scene, 1.1, robot=urdf))[-1, 2] > 0.15
 
 
 def test_the_other_hand_touches_nothing(scene):
