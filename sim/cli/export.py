@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sim.cli.batch import check_not_folder, expand
+from sim.cli.batch import add_jobs, check_not_folder, expand
 from sim.cli.render import picture_size
 from sim.errors import InputError
 
@@ -35,6 +35,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--credit", action="append", default=[], metavar="TEXT", help="dataset: a line of credit; repeatable"
     )
     add = parser.add_argument_group("for lerobot").add_argument
+    add("--robot", metavar="URDF", help="retarget each recording to this robot hand, and export what that does")
+    add("--judge", metavar="TASK", help="decide each episode's success by this task: a .toml file or a built-in one")
     add("--both-hands", action="store_true", help="one state for both hands")
     add(
         "--camera",
@@ -46,6 +48,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--cameras-from", metavar="SCENE", help="a scene file whose cameras --camera may name")
     add("--size", type=picture_size, metavar="WxH", help="the videos' pixels (default: 320x240)")
     add("--seed", type=int, metavar="N", help="vary the lights and colours of each episode")
+    add_jobs(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -70,6 +73,14 @@ def run(arguments: argparse.Namespace) -> int:
         return status
     collection = Collection(recordings, choices, names)
     with new_files(arguments.out) as folder:
+        if arguments.to == "lerobot":
+            from sim.export.lerobot import check
+
+            check(collection, folder)
+        if choices.robot:
+            from sim.export.retargeted import retarget_all
+
+            status |= not retarget_all(collection, choices.robot, arguments.jobs)
         importlib.import_module(f"sim.export.{arguments.to}").export(collection, folder)
     count = len(collection.entries)
     print(f"{arguments.out}: {count} recording{'s' * (count != 1)}, {collection.seconds:.1f} s")
@@ -85,7 +96,7 @@ def _choices(arguments: argparse.Namespace) -> "Choices":
     from sim.export.collection import Choices
     from sim.world.scene_file import load_cameras
 
-    for option in ("camera", "cameras_from", "size", "seed") if arguments.to != "lerobot" else ():
+    for option in ("robot", "judge", "camera", "cameras_from", "size", "seed") if arguments.to != "lerobot" else ():
         if getattr(arguments, option) is not None:
             raise InputError(f"--{option.replace('_', '-')} is only for --to lerobot; leave it out")
     if any(side % 2 for side in arguments.size or ()):
@@ -103,4 +114,16 @@ def _choices(arguments: argparse.Namespace) -> "Choices":
         more_cameras=load_cameras(arguments.cameras_from) if arguments.cameras_from else (),
         size=arguments.size or Choices.size,
         seed=arguments.seed,
+        robot=_robot_file(arguments),
+        judge=arguments.judge or "",
     )
+
+
+def _robot_file(arguments: argparse.Namespace) -> Path | None:
+    if not arguments.robot:
+        return None
+    if arguments.both_hands:
+        raise InputError("a robot takes the place of one hand; leave out --both-hands")
+    from sim.robot.model import load_robot
+
+    return load_robot(arguments.robot).path

@@ -5,6 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -42,6 +43,8 @@ class Choices:
     more_cameras: Sequence[SceneCamera] = ()  # besides those of each recording's scene
     size: tuple[int, int] = DEFAULT_SIZE
     seed: int | None = None  # varies the lights and colours
+    robot: Path | None = None  # a URDF to retarget to
+    judge: str = ""  # a task that decides success, in place of the recorded verdicts
 
 
 class Entry(NamedTuple):
@@ -80,9 +83,12 @@ class Collection:
         if not self.entries:
             raise InputError("every episode is excluded or discarded, so there is nothing to export; give more files")
         self.pseudonyms = {shown[key]: name for key, name in people.items() if key not in excluded}
-        self.seconds = sum(entry.recording.duration for entry in self.entries)
         self.recorded_objects: tuple[Body, ...] = ()  # those of the newest block, under their recorded names
         self._bar: tqdm | None = None
+
+    @property
+    def seconds(self) -> float:
+        return sum(entry.recording.duration for entry in self.entries)
 
     def __iter__(self) -> Iterator[Entry]:
         """With a progress bar, which `blocks` moves."""

@@ -10,14 +10,15 @@ from msgspec.structs import replace
 
 from sim.environment import TaskEnv
 from sim.errors import InputError
-from sim.frame import MarkEpisode, StartRecording
+from sim.frame import DiscardEpisode, MarkEpisode, StartRecording
 from sim.inputs.clip import ClipSource
 from sim.record.writer import RecordingWriter
 from sim.world.scene import Part, SceneObject
 from sim.world.scene_file import locate
 from tests.learning.playing import play
+from tests.puppet import Puppet
 from tests.record.sessions import clip, glovesim, record
-from tests.robot.driving import HELD_S, block_scene, follow
+from tests.robot.driving import HELD_S, block_scene, follow, lifting
 
 
 def export(source, out, *options):
@@ -25,11 +26,11 @@ def export(source, out, *options):
     return json.loads((out / "meta/info.json").read_text()), pq.read_table(out / "meta/episodes").to_pydict()
 
 
-def assert_same_numbers(played, metres):
+def assert_same_numbers(played, tolerance):
     observations = {key for key in played.exported if key.startswith("observation.")}
     assert observations == {key for key in played.observed if ".images." not in key}
     for key in observations - {"observation.contact_forces"}:
-        assert np.abs(played.exported[key] - played.observed[key]).max() < metres, key
+        assert np.abs(played.exported[key] - played.observed[key]).max() < tolerance, key
     exported, observed = (own["observation.contact_forces"] for own in (played.exported, played.observed))
     assert np.abs(exported).max() > 1 and np.abs(exported - observed).mean() < 0.1 * np.abs(exported).mean()
 
@@ -80,6 +81,26 @@ def test_a_robots_recording_is_exported_as_it_is_and_plays_again(tmp_path, capsy
     record(tmp_path / "b.mcap", ticks=9)
     assert glovesim("export", tmp_path, "--to", "lerobot", "--out", tmp_path / "both") == 1
     assert "show different hands" in capsys.readouterr().err
+
+
+def test_a_retargeted_robot_that_is_verified_does_the_task_again(tmp_path, capsys):
+    (task := tmp_path / "lift.toml").write_text('instructions = "Lift it"\nstep = [{ lifted = 0.05, held = true }]')
+    scene, commands = block_scene(tmp_path, mass=0.1, collision="hull"), {8: [DiscardEpisode()]}
+    record(tmp_path / "a.mcap", source=Puppet(lifting), scene=scene, ticks=156, commands=commands)
+    record(tmp_path / "left.mcap", of=clip(side="left"), ticks=9)
+    out, options = tmp_path / "out", ("--to", "lerobot", "--camera", "none", "--robot", "box_hand", "--judge", task)
+    assert glovesim("export", tmp_path, "--out", out, *options) == 1
+    assert "left.mcap: it has no right hand" in capsys.readouterr().err
+    (episode,) = pq.read_table(out / "meta/episodes").to_pylist()
+    assert [episode[key] for key in ("recorded_episode", "tasks", "success", "verified")] == [
+        2,
+        ["Lift it"],
+        True,
+        True,
+    ]
+    played = play(TaskEnv(task, dataset=out, robot="box_hand"), out)
+    assert played.rewards.sum() == 1 and abs(played.rewards.argmax() - played.exported["next.reward"].argmax()) <= 1
+    assert_same_numbers(played, 0.03)
 
 
 @pytest.mark.parametrize(

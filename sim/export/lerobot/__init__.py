@@ -1,6 +1,5 @@
 """A LeRobot v3 dataset, with the observations and actions of `sim.learning`."""
 
-import itertools
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
@@ -22,6 +21,8 @@ from sim.learning.observations import ACTION, FPS, IMAGES, STATE, Layout, Observ
 from sim.learning.simulation import head_samples
 from sim.learning.start import EpisodeStart
 from sim.learning.stored import StoredStarts
+from sim.tasks.task import Task
+from sim.tasks.task_file import load_task
 from sim.view.mounts import choose_cameras
 from sim.view.mp4 import mp4_writer
 
@@ -30,11 +31,18 @@ KEYFRAME_EVERY = 2  # as in LeRobot's own videos, since training reads single fr
 SAMPLED_FRAMES, SAMPLED_PIXELS = 10, 251  # one in so many goes into the statistics
 
 
+def check(collection: Collection, folder: Folder) -> None:
+    """Refuse now what would otherwise be found only after slow work."""
+    for name in ("meta", "data", *["videos"] * bool(collection.choices.cameras)):
+        folder.check_free(name)
+    for entry in collection.entries:
+        choose_cameras(collection.choices.cameras, entry.recording.scene.cameras, collection.choices.more_cameras)
+    _task(collection)
+
+
 def export(collection: Collection, folder: Folder) -> None:
     choices, public = collection.choices, collection.texts.public
-    for entry in collection.entries:  # before the slow work
-        choose_cameras(choices.cameras, entry.recording.scene.cameras, choices.more_cameras)
-    writer = DatasetWriter(folder)
+    writer, task = DatasetWriter(folder), _task(collection)
     runs = [run for entry in collection for run in find_runs(collection, entry)]
     layout, robot = _layout(runs, collection), runs[0].robot
     starts, images = StartWriter(folder, layout, collection.texts), Images(layout.size)
@@ -45,6 +53,8 @@ def export(collection: Collection, folder: Folder) -> None:
             if run.entry is not runs[number - 1].entry:
                 images.close()  # it has the soft objects of another recording
             images.begin(start.scene, seed)
+            if task:
+                run.judge(task, start.scene.objects[start.main_object].name if start.scene.objects else "")
             columns = _observe(run, start, hand, layout, images, writer)
             starts.write(number, start, columns[ACTION], goal_of(start, layout, columns, run.ends_holding))
             source = {"recording": run.entry.name, "participant": run.entry.participant}
@@ -58,10 +68,16 @@ def export(collection: Collection, folder: Folder) -> None:
         writer.episodes[number]["verified"] = verified
     names = feature_names(stored.layout, hand) | {ACTION: hand.action_names}
     if robot:
-        names |= {key: [public("robot joint", name) for name in names[key]] for key in (STATE, ACTION)}
+        shown = {name: public("robot joint", name) for name in robot.joint_names}
+        names |= {key: [shown.get(name, name) for name in names[key]] for key in (STATE, ACTION)}
     writer.finish(names, layout, public("robot", robot.name) if robot else "human_hand")
     verified_count = sum(episode["verified"] for episode in writer.episodes)
     print(f"{len(runs)} episode{'s' * (len(runs) != 1)}, {verified_count} verified in the environment")
+
+
+def _task(collection: Collection) -> Task | None:
+    name = collection.choices.judge
+    return load_task(name, collection.entries[0].recording.scene).task if name else None
 
 
 def _layout(runs: list[Run], collection: Collection) -> Layout:
@@ -101,12 +117,9 @@ def _observe(
 
 
 def _frames(run: Run, start: EpisodeStart, images: Images) -> Iterator[Frame]:
-    recording = run.entry.recording
-    step = recording.header.tick_hz // FPS
     images.skip(run.first._replace(samples=head_samples(start)))
-    frames = recording.frames(run.first.time - recording.start_time)
-    for frame in itertools.takewhile(lambda own: own.tick < run.first.tick + run.frames * step, frames):
-        if (frame.tick - run.first.tick) % step:
+    for frame in run.ticks():
+        if (frame.tick - run.first.tick) % run.step:
             images.skip(frame)
         else:
             yield frame

@@ -1,11 +1,13 @@
 """Finding the parts of recordings that become LeRobot's episodes."""
 
+import itertools
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
 
+from sim.errors import InputError
 from sim.export.collection import LEFT_OUT, Collection, Entry
 from sim.frame import (
     AddObject,
@@ -26,6 +28,8 @@ from sim.record.layout import Episode
 from sim.record.lost_hands import is_lost
 from sim.record.robots import recorded_robot
 from sim.robot.model import Robot
+from sim.tasks.judge import Judge
+from sim.tasks.task import Task, filled_in
 
 # Commands after which an object or a hand is suddenly somewhere else.
 _JUMPS = (Reset, Recentre, AddObject, MoveObject, DeleteObject, UseScene, UseRobot)
@@ -61,6 +65,31 @@ class Run:
     def successes(self) -> np.ndarray:
         """For each action, whether the task is done after it."""
         return np.arange(1, self.frames) >= (self.frames_before_success if self.episode.success else self.frames)
+
+    @property
+    def step(self) -> int:
+        """Ticks from one of its frames to the next."""
+        return self.entry.recording.header.tick_hz // FPS
+
+    def ticks(self) -> Iterator[Frame]:
+        """The recording's frame at every tick, from its first frame to its last."""
+        recording, last = self.entry.recording, self.first.tick + (self.frames - 1) * self.step
+        return itertools.takewhile(
+            lambda own: own.tick <= last, recording.frames(self.first.time - recording.start_time)
+        )
+
+    def judge(self, task: Task, thing: str) -> None:
+        """Replace the recorded verdict by this task's. `thing` is for a task that takes any object."""
+        judge = Judge(task, thing)
+        try:
+            verdict = next(filter(None, map(judge.take, self.ticks())), None) or judge.out_of_time()
+        except InputError as error:
+            raise InputError(f"{self.entry.name} does not fit the task: {error}") from None
+        words = self.episode.task or filled_in(
+            task.instructions, thing, self.robot.side if self.robot else self.sides[-1]
+        )
+        self.episode = self.episode._replace(task=words, success=verdict.outcome == "success")
+        self.frames_before_success = round(verdict.seconds * FPS)
 
     def add(self, frame: Frame, has_succeeded: bool) -> None:
         if self.frames % MEASURED_EVERY == 0:
