@@ -21,10 +21,17 @@ class GpuMesh:
         faces: np.ndarray,
         attributes: Attributes,
         per_copy: Mapping[str, int] = {},
+        detail: Mapping[str, float] = {},
     ) -> None:
+        """`detail` gives, for some fragment shaders, the size of the smallest feature that they need."""
         self._programs, self._shader, context = programs, shader, programs.context
         faces, rows = _in_order(faces.reshape(-1, 3), np.concatenate(list(attributes.values()), axis=1, dtype="f4"))
         self._faces, self._vertices = context.buffer(faces.astype("u4").tobytes()), context.buffer(rows.tobytes())
+        self._coarse = {
+            fragment: context.buffer(fewer.astype("u4").tobytes())
+            for fragment, cell in detail.items()
+            if 0 < len(fewer := _clustered(faces, rows[:, :3], cell)) < 0.8 * len(faces)
+        }
         self.copies, self._count = context.buffer(reserve=64, dynamic=True), 0 if per_copy else 1
         self._layouts = [
             (self._vertices, {name: values.shape[1] for name, values in attributes.items()}, ""),
@@ -50,11 +57,12 @@ class GpuMesh:
                 used = [name for name in widths if program.get(name, None)]  # the compiler drops the others
                 layout = " ".join(f"{width}f" if name in used else f"{width}x4" for name, width in widths.items())
                 content += [(buffer, layout + rate, *used)] if used else []
-            self._arrays[fragment] = self._programs.context.vertex_array(program, content, self._faces)
+            faces = self._coarse.get(fragment, self._faces)
+            self._arrays[fragment] = self._programs.context.vertex_array(program, content, faces)
         return self._arrays[fragment]
 
     def release(self) -> None:
-        for resource in (*self._arrays.values(), self._faces, self._vertices, self.copies):
+        for resource in (*self._arrays.values(), *self._coarse.values(), self._faces, self._vertices, self.copies):
             resource.release()
 
 
@@ -98,4 +106,12 @@ def _in_order(faces: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarr
     faces = faces[KDTree(rows[faces, :3].mean(axis=1)).indices]
     used, firsts, index = np.unique(faces, return_index=True, return_inverse=True)
     order = firsts.argsort()
-    return order.argsort()[index], rows[used[order]]
+    return order.argsort()[index].reshape(-1, 3), rows[used[order]]
+
+
+def _clustered(faces: np.ndarray, points: np.ndarray, cell: float) -> np.ndarray:
+    """The faces that are left when the first vertex in each cell of a grid stands for all (Rossignac and Borrel 1993)."""
+    cells = np.floor((points - points.min(axis=0)) / cell).astype(np.int64)
+    _, firsts, cluster = np.unique(cells @ (1, 2**21, 2**42), return_index=True, return_inverse=True)
+    corners = cluster[faces]
+    return firsts[corners[(corners != np.roll(corners, 1, axis=1)).all(axis=1)]]

@@ -13,7 +13,7 @@ from sim.view.programs import UNITS, Programs
 from sim.view.shadow_map import Draw, Resting, ShadowMap
 from sim.world.scene import Light
 
-SHADOW_TEXELS, SHADE_TEXELS = 2048, 256
+SHADOW_TEXELS, NEARNESS_TEXELS, SHADE_TEXELS = 2048, 256, 128
 SHADOW_REACH_M = (1.2, 1.2, 3.0)  # either side of the focus: across the light, and along it, as in shadow.glsl
 SHADE_REACH_M = (0.85, 0.85, 0.15)
 
@@ -25,10 +25,10 @@ class Lighting:
         self._programs, context = programs, programs.context
         world_to_shade = np.diag([*np.divide((-1, 1, 1), SHADE_REACH_M), 1])  # looking up through the table
         self._shadow = ShadowMap(programs, SHADOW_TEXELS, np.eye(4), "depth", painted=False)
-        self._nearness = ShadowMap(programs, SHADE_TEXELS, world_to_shade, "nearness", painted=True)
+        self._nearness = ShadowMap(programs, NEARNESS_TEXELS, world_to_shade, "nearness", painted=True)
         self._compared = context.sampler(False, False, filter=(moderngl.LINEAR,) * 2, compare_func="<=")
         self._plain = context.sampler(False, False, filter=(moderngl.NEAREST,) * 2, compare_func="")
-        self._shade = context.texture((SHADE_TEXELS, SHADE_TEXELS), 1)
+        self._shade = context.texture((SHADE_TEXELS, SHADE_TEXELS), 4)
         for texture in (self._nearness.values, self._shade):
             texture.repeat_x = texture.repeat_y = False
         self._blurred, self._screen = context.framebuffer(self._shade), screen_mesh(programs)
@@ -50,17 +50,23 @@ class Lighting:
     def cast(self, focus: np.ndarray, draw: Draw, resting: Resting | None = None) -> None:
         """Make the shadows near `focus` of what `draw` draws, given a fragment shader, and of what rests."""
         self._block[:4] = self._shadow.draw(focus, draw, resting)
-        if self._programs.table and not self._programs.quick:
-            self._block[12:16] = world_to_shade = self._nearness.draw(focus, draw, resting)
+        shades_table = self._programs.table and not self._programs.quick
+        if shades_table:
+            self._block[12:16] = self._nearness.draw(focus, draw, resting)
+        self._programs.lighting.write(self._block)
+        if shades_table:
             self._programs.context.enable_only(moderngl.NOTHING)
-            self._blurred.scissor = self._table_texels(world_to_shade)
+            self._blurred.scissor = self._table_texels(self._block[12:16])
             self._blurred.use()
             self._nearness.values.use(UNITS["picture"])
-            self._screen.draw("blur")
-        self._programs.lighting.write(self._block)
+            self._use_shadows()
+            self._screen.draw("table_shade")
 
     def use(self) -> None:
         self._shade.use(UNITS["contact_shade"])
+        self._use_shadows()
+
+    def _use_shadows(self) -> None:
         for name, sampler in (("shadow_map", self._compared), ("shadow_depths", self._plain)):
             self._shadow.depths.use(UNITS[name])
             sampler.use(UNITS[name])

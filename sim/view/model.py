@@ -11,6 +11,7 @@ from sim.world.meshes.shape import Shape
 SRGB8_ALPHA8 = 0x8C43
 LARGEST_PICTURE = 4096
 # A tint's last number is the share of the mesh's own colours that it replaces.
+SHADOW_DETAIL_M = {"depth": 0.0012, "nearness": 0.008}  # about a texel of each map
 PER_COPY = {"place": 3, "turn": 4, "tint": 4, "label": 1}
 
 
@@ -24,7 +25,7 @@ class Model:
         for piece in pieces:
             position = piece.attributes["position"]
             cell = (position - shape.corner) / shape.cell if shape else np.zeros_like(position)
-            mesh = GpuMesh(programs, "rigid", piece.faces, piece.attributes | {"cell": cell}, PER_COPY)
+            mesh = GpuMesh(programs, "rigid", piece.faces, piece.attributes | {"cell": cell}, PER_COPY, SHADOW_DETAIL_M)
             self._pieces.append((mesh, picture_texture(context, piece), piece.closed))
 
     def place(self, copies: np.ndarray) -> None:

@@ -6,6 +6,7 @@ from sim.rig.skinning import Skin, skinning_matrices
 from sim.view.gpu_mesh import GpuMesh
 from sim.view.programs import BLOCKS, Programs
 
+SHADOW_DETAIL_M = {"depth": 0.005, "nearness": 0.01}  # skin is smooth, so its outline moves far less than this
 MOST_BONES = 64  # as in skinned.vert.glsl
 
 
@@ -15,7 +16,7 @@ class SkinnedMesh:
         self._skin = skin
         names = "position", "normal", "colour", "bones", "weights", "marks"
         arrays = skin.vertices, skin.normals, skin.colours, skin.bones, skin.weights, marks
-        self._mesh = GpuMesh(programs, "skinned", skin.faces, dict(zip(names, arrays, strict=True), **more))
+        self._mesh = GpuMesh(programs, "skinned", skin.faces, dict(zip(names, arrays, strict=True), **more), detail=SHADOW_DETAIL_M)
         self._rows = np.zeros((MOST_BONES, 4, 4), "f4")
         self.bones = programs.context.buffer(self._rows, dynamic=True)
 

@@ -13,5 +13,6 @@ void main() {
     int label = part_label(), bone = max(label - PALM - 1, 0) % 15;
     vec3 albedo = DIGITS[bone / 3] * (0.55 + 0.3 * float(bone % 3));
     if (label == PALM || label == FOREARM) albedo = vec3(label == PALM ? 0.55 : 0.22);
-    pixel = display(shade(world_place, normalize(world_normal), albedo, 0.7, vec3(0.15), 1.0));
+    vec3 normal = normalize(world_normal);
+    pixel = display(shade(world_place, normal, albedo, 0.7, vec3(0.15), 1.0, sunlit_surface(world_place, normal, 0.15)));
 }

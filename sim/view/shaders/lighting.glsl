@@ -14,15 +14,15 @@ vec3 surroundings(vec3 direction, float focus) {
     return mix(GROUND, SKY, clamp(0.5 + 0.5 * focus * direction.z, 0.0, 1.0)) + DAYLIGHT * focus * window * window;
 }
 
-// `wrap` is how far light creeps round into the shade; `openness` is the share of the room's light that arrives.
-vec3 shade(vec3 place, vec3 normal, vec3 albedo, float roughness, vec3 wrap, float openness) {
+// `wrap` is how far light creeps round into the shade; `openness` is the share of the room's light that arrives,
+// and `sun` that of the first light.
+vec3 shade(vec3 place, vec3 normal, vec3 albedo, float roughness, vec3 wrap, float openness, float sun) {
     vec3 to_eye = normalize(eye.xyz - place);
     float grazing = 1.0 - clamp(dot(normal, to_eye), 0.0, 1.0), alpha = roughness * roughness;
     float fresnel = 0.035 + 0.6 * (1.0 - roughness) * grazing * grazing * grazing * grazing;
     vec3 mirrored = surroundings(reflect(-to_eye, normal), 1.0 / max(alpha + 0.1, 0.5 * roughness));
     vec3 colour = openness * (albedo * (1.0 + 0.7 * (wrap - wrap.g)) * surroundings(normal, 1.0) + fresnel * mirrored);
-    vec3 lit = vec3(sunlit(place, normal));
-    lit += wrap * lit * (1.0 - lit);
+    vec3 lit = sun + wrap * sun * (1.0 - sun);
     for (int light = 0; light < LIGHTS; light++) {
         vec3 to_light = towards_light[light].xyz, halfway = normalize(to_light + to_eye);
         float facing = dot(normal, to_light), aligned = dot(normal, halfway);

@@ -22,6 +22,7 @@ void main() {
     vec3 albedo = mix(own_paint.rgb * texture(picture, picture_place).rgb, own_tint.rgb, own_tint.a);
     float openness = above_table(world_place, normal);
     if (!QUICK) openness *= 0.3 + 0.3 * clearance(outward, 6.0) + 0.4 * clearance(outward, 22.0);
-    pixel = display(shade(world_place, normal, albedo, own_paint.a, vec3(0.0), openness));
+    float sun = sunlit_surface(world_place, normal, 0.0);
+    pixel = display(shade(world_place, normal, albedo, own_paint.a, vec3(0.0), openness, sun));
     measure(own_label);
 }

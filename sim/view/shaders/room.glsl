@@ -27,7 +27,10 @@ vec3 paint(vec2 at, vec2 blur);
 void main() {
     vec3 at = world_place + vec3(0.0, 0.0, table.z), facing = abs(world_normal);
     vec2 on_side = facing.z > 0.5 ? at.xy : facing.y > 0.5 ? at.xz : at.yz, blur = fwidth(on_side) + 1e-5;
-    vec3 from_corners = 1.0 - 0.3 * (1.0 - facing) * exp(-2.5 * (room - abs(at - vec3(0.0, 0.0, room.z))));
+    vec3 fading = max(1.0 - 0.28 * (room - abs(at - vec3(0.0, 0.0, room.z))), 0.0);  // its 8th power falls like e^(-2.5 x)
+    fading *= fading;
+    fading *= fading;
+    vec3 from_corners = 1.0 - 0.3 * (1.0 - facing) * fading * fading;
     pixel = display(paint(on_side, blur) * room_tint.rgb * from_corners.x * from_corners.y * from_corners.z);
     measure(ROOM_LABEL);
 }

@@ -18,7 +18,8 @@ void main() {
     albedo = mix(albedo, TOUCH, 0.9 * min(own_marks.z, 1.0));
     float roughness = mix(mix(0.54, 0.3, nail), 0.9, own_marks.y);
     vec3 normal = normalize(world_normal), scatter = SCATTER * (1.0 - own_marks.y);
-    vec3 lit = shade(world_place, normal, albedo, roughness, scatter, above_table(world_place, normal));
+    float sun = sunlit_surface(world_place, normal, scatter.r);
+    vec3 lit = shade(world_place, normal, albedo, roughness, scatter, above_table(world_place, normal), sun);
     pixel = display(lit + GLOW * max(own_marks.z - 1.0, 0.0));
     measure(own_first_label + float(part_label()));
 }

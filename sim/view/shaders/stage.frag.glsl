@@ -15,6 +15,6 @@ void main() {
     vec3 albedo = mix(vec3(0.13, 0.15, 0.19), vec3(0.34, 0.33, 0.32), on_stage) * (1.0 - 0.2 * line);
     vec2 under = (world_to_shade * vec4(world_place, 1.0)).xy;
     float covered = QUICK ? 0.0 : texture(contact_shade, under * 0.5 + 0.5).r * step(length(under), 1.0);
-    float lit = 0.5 + 0.5 * sunlit(world_place, vec3(0.0, 0.0, 1.0));
+    float lit = 0.5 + 0.5 * sunlit_surface(world_place, vec3(0.0, 0.0, 1.0), 0.0);
     pixel = mix(display(1.3 * albedo * lit * (1.0 - 0.6 * covered)), vec4(background, 1.0), smoothstep(RADIUS, 3.5, out_by));
 }
