@@ -21,7 +21,7 @@ from benchmarks.empty_drawing import empty_drawing
 from benchmarks.scoring import report
 from sim.apps.truth.dataset import PictureSettings, truth_writer
 from sim.apps.truth.footage import open_motion
-from sim.frame import Frame
+from sim.frame import Frame, HeadSample
 from sim.hand.kinematics import AT_ORIGIN
 from sim.hand.shape import SIDES, HandShape, Side
 from sim.hand.skin import hand_skin
@@ -33,14 +33,15 @@ from sim.runtime.scratch import scratch_folder
 from sim.session.replay_clip import replay
 from sim.session.session import Sink
 from sim.view.camera import Camera, look_at, perspective
+from sim.view.camera_rig import CameraRig
 from sim.view.image import Photographer, offscreen_context
-from sim.view.renderer import Target
+from sim.view.renderer import Renderer, Target
 from sim.view.room import CEILING_M, TOP_M, WALKWAY_M
 from sim.view.stage.stage import STYLES, Stage
 from sim.world.bullet import pybullet
 from sim.world.drawn_hand import drawn_joints
 from sim.world.meshes.reader import load_geometry
-from sim.world.scene import MeshFile, Scene
+from sim.world.scene import MeshFile, Scene, SceneCamera
 from sim.world.scene_file import load_scene
 
 CLIPS = Path(__file__).resolve().parents[2] / "shared" / "data" / "grasps"
@@ -98,12 +99,33 @@ def bullet_scene(scene: Scene, frame: Frame) -> int:
     return client
 
 
-def bullet_picture(
-    client: int, size: tuple[int, int], camera: Camera, light: tuple[float, ...], _: Frame
-) -> np.ndarray:
+def bullet_picture(client: int, size: tuple[int, int], light: tuple[float, ...], masks: bool, _: Frame) -> object:
+    """It gives depth whether asked or not."""
+    camera = Camera(look_at(EYE, LOOK), perspective(FOV_Y, size[0] / size[1]))
     matrices = (matrix.T.ravel().tolist() for matrix in camera)
-    options = {"renderer": pybullet.ER_TINY_RENDERER, "flags": pybullet.ER_NO_SEGMENTATION_MASK}
-    return pybullet.getCameraImage(*size, *matrices, light, shadow=1, physicsClientId=client, **options)[2]
+    options = {"renderer": pybullet.ER_TINY_RENDERER, "flags": 0 if masks else pybullet.ER_NO_SEGMENTATION_MASK}
+    return pybullet.getCameraImage(*size, *matrices, light, shadow=1, physicsClientId=client, **options)
+
+
+def our_time(scene: Scene, frames: list[Frame], size: tuple[int, int], masks: bool, moves: bool, quick: bool) -> float:
+    """A camera that moves, by however little, draws every pixel of every picture."""
+
+    def world_to_eye(frame: Frame) -> np.ndarray:
+        return look_at(np.add(EYE, (moves * frame.time / 1000, 0, 0)), LOOK)
+
+    if not masks:
+        with Photographer(scene, size, 0, quick) as photographer:
+            lens = perspective(FOV_Y, size[0] / size[1])
+            return timed(lambda frame: photographer.picture(frame, Camera(world_to_eye(frame), lens)), frames)
+
+    def with_head(frame: Frame) -> Frame:
+        to_world = np.linalg.inv(world_to_eye(frame))
+        head = np.r_[to_world[:3, 3], Rotation.from_matrix(to_world[:3, :3]).as_quat()]
+        return frame._replace(samples=[HeadSample(frame.time, head)])
+
+    camera = SceneCamera("eye", (0.0, 0.0, 0.0), (0.0, 1.0, 0.0), fov=float(np.degrees(FOV_Y)), mount="head")
+    with CameraRig(scene, ["eye"], size, more_cameras=[camera], quick=quick) as rig:
+        return timed(rig.shoot, [*map(with_head, frames)])
 
 
 def against_pybullet(scene: Scene, frames: list[Frame]) -> bool:
@@ -112,15 +134,13 @@ def against_pybullet(scene: Scene, frames: list[Frame]) -> bool:
         return True
     frames, met = frames[:: len(frames) // PICTURES], True
     client = bullet_scene(scene, frames[len(frames) // 2])
-    for size in SIZES:
-        camera = Camera(look_at(EYE, LOOK), perspective(FOV_Y, size[0] / size[1]))
-        theirs = timed(functools.partial(bullet_picture, client, size, camera, scene.lights[0].position), frames)
-        report(f"{size[0]}×{size[1]}, getCameraImage, CPU time", f"{theirs:.0f} ms")
-        for name, quick in (("full", False), ("quick", True)):
-            with Photographer(scene, size, 0, quick) as photographer:
-                ours = timed(functools.partial(photographer.picture, camera=camera), frames)
-                device = photographer.context.info["GL_RENDERER"]
-            met &= report(f"  {name} on {device}", f"{ours:.0f} ms, {theirs / ours:.1f}×", "≥ 2×", theirs / ours >= 2)
+    for size, masks in itertools.product(SIZES, (False, True)):
+        theirs = timed(functools.partial(bullet_picture, client, size, scene.lights[0].position, masks), frames)
+        report(f"{size[0]}×{size[1]}{' with depth and masks' * masks}, getCameraImage, CPU time", f"{theirs:.0f} ms")
+        for moves, quick in ((False, False), (True, False), (True, True)):
+            ours = our_time(scene, frames, size, masks, moves, quick)
+            name = f"  a {'moving' if moves else 'still'} camera{', quick' * quick}"
+            met &= report(name, f"{ours:.0f} ms, {theirs / ours:.1f}×", "≥ 3×", theirs / ours >= 3)
     pybullet.disconnect(client)
     return met
 
@@ -128,7 +148,8 @@ def against_pybullet(scene: Scene, frames: list[Frame]) -> bool:
 def pythons_share(name: str, scene: Scene, frames: list[Frame]) -> bool:
     camera, times = Camera(look_at(EYE, LOOK), perspective(1.9, 0.9)), []
     with Photographer(scene, (16, 16), samples=4) as photographer, empty_drawing(photographer.context):
-        renderer, eyes = photographer.renderer, [Target(photographer.context, (16, 16)) for _ in range(2)]
+        renderer = Renderer(photographer.context, scene)  # a live view's, which draws every pixel each time
+        eyes = [Target(photographer.context, (16, 16)) for _ in range(2)]
         for frame in [frames[0], *frames]:
             start = time.thread_time()
             renderer.show(frame)
@@ -144,7 +165,7 @@ def headset_frames(name: str, scene: Scene, frames: list[Frame]) -> bool:
     """Two eyes with 4× anti-aliasing, until the GPU has finished them."""
     camera, met = Camera(look_at(EYE, LOOK), perspective(1.9, 0.9)), True
     with Photographer(scene, (16, 16)) as photographer:
-        context, renderer = photographer.context, photographer.renderer
+        context, renderer = photographer.context, Renderer(photographer.context, scene)
         if "llvmpipe" in context.info["GL_RENDERER"]:
             print(f"A headset's frame, {name}: left out, as there is no GPU")
             return True

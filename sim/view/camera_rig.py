@@ -1,18 +1,21 @@
 """Colour, depth and masks of a frame from named cameras, with no display."""
 
 from collections.abc import Sequence
+from itertools import cycle
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from sim.frame import Frame
-from sim.view.camera import Camera, opencv_matrices
+from sim.view.camera import opencv_matrices
 from sim.view.image import make_current, offscreen_context
 from sim.view.mounts import Mounts, choose_cameras
 from sim.view.renderer import Renderer
 from sim.view.target import MeasuredTarget, Target
 from sim.view.variation import Variation
 from sim.world.scene import Scene, SceneCamera
+
+MOST_KEPT_PIXELS = 2**23
 
 
 class Shot(NamedTuple):
@@ -46,9 +49,11 @@ class CameraRig:
     ) -> None:
         self.cameras, self.size, self._table = choose_cameras(names, scene.cameras, more_cameras), size, scene.table
         self._context = offscreen_context()
-        self._renderer = Renderer(self._context, scene, quick, for_dataset=True)
-        self._measured = MeasuredTarget(self._context, size)
-        self._smooth = Target(self._context, size) if antialias else None
+        self._renderer = Renderer(self._context, scene, quick, keeps_pictures=True, for_dataset=True)
+        self._targets = []  # a pair for each camera, so that it keeps its last picture, as far as memory allows
+        for _ in self.cameras[: max(MOST_KEPT_PIXELS // (size[0] * size[1]), 1)]:
+            measured = MeasuredTarget(self._context, size)
+            self._targets.append((measured, Target(self._context, size) if antialias else measured))
         self.reset(seed)
 
     @property
@@ -76,11 +81,13 @@ class CameraRig:
         make_current(self._context)
         self._renderer.show(frame)
         self._mounts.follow_wrists(frame, self._renderer.hands.drawn)
-        aspect = self.size[0] / self.size[1]
-        return {own.name: self._shot(self._mounts.camera(own, aspect)) for own in self.cameras}
+        return {
+            own.name: self._shot(own, *targets)
+            for own, targets in zip(self.cameras, cycle(self._targets), strict=False)
+        }
 
-    def _shot(self, camera: Camera) -> Shot:
-        measured, painted = self._measured, self._smooth or self._measured
+    def _shot(self, own: SceneCamera, measured: MeasuredTarget, painted: Target) -> Shot:
+        camera = self._mounts.camera(own, self.size[0] / self.size[1])
         for target in dict.fromkeys((measured, painted)):
             self._renderer.draw(target, camera)
         return Shot(painted.read(), measured.read_depth(), measured.read_mask(), *opencv_matrices(camera, self.size))

@@ -110,7 +110,7 @@ def _in_order(faces: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarr
 
 
 def _clustered(faces: np.ndarray, points: np.ndarray, cell: float) -> np.ndarray:
-    """The faces that are left when the first vertex in each cell of a grid stands for all (Rossignac and Borrel 1993)."""
+    """Vertex clustering: the faces that are left when the first vertex in each cell of a grid stands for all there."""
     cells = np.floor((points - points.min(axis=0)) / cell).astype(np.int64)
     _, firsts, cluster = np.unique(cells @ (1, 2**21, 2**42), return_index=True, return_inverse=True)
     corners = cluster[faces]

@@ -35,7 +35,8 @@ class Photographer:
         self, scene: Scene, size: tuple[int, int] = (1280, 720), samples: int = 4, quick: bool = False
     ) -> None:
         self.context = offscreen_context()
-        self.renderer, self._target = Renderer(self.context, scene, quick), Target(self.context, size, samples)
+        self.renderer = Renderer(self.context, scene, quick, keeps_pictures=True)
+        self._target = Target(self.context, size, samples)
 
     def picture(self, frame: Frame, camera: Camera, overlays: frozenset[str] = frozenset()) -> np.ndarray:
         """(height, width, 3) bytes of sRGB, top row first."""

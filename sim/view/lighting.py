@@ -47,6 +47,10 @@ class Lighting:
         self._block[16, :3], self._block[17, :3] = skin_tint, room_tint
         self._shadow.world_to_map = np.diag([*np.divide((1, 1, -1), SHADOW_REACH_M), 1]) @ world_to_light
 
+    @property
+    def towards_first(self) -> np.ndarray:
+        return self._block[4, :3]
+
     def cast(self, focus: np.ndarray, draw: Draw, resting: Resting | None = None) -> None:
         """Make the shadows near `focus` of what `draw` draws, given a fragment shader, and of what rests."""
         self._block[:4] = self._shadow.draw(focus, draw, resting)

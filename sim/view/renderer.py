@@ -1,6 +1,7 @@
 """The one renderer: `show` a frame once, then `draw` it for each eye or window."""
 
 from collections.abc import Sequence
+from weakref import WeakKeyDictionary
 
 import moderngl
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from sim.frame import Frame
 from sim.sculpt.sculptures import Sculptures
 from sim.view.camera import Camera
+from sim.view.changes import Changes
 from sim.view.hands import Hands
 from sim.view.late_latching import at_newest_palms
 from sim.view.lighting import SHADE_REACH_M, Lighting
@@ -18,7 +20,7 @@ from sim.view.panels import Panel, Panels
 from sim.view.programs import Programs
 from sim.view.robot_model import RobotModel
 from sim.view.room import Room
-from sim.view.target import Target
+from sim.view.target import Rectangle, Target
 from sim.view.variation import Variation
 from sim.world.scene import Scene
 
@@ -30,6 +32,7 @@ class Renderer:
 
     `quick` is for machines with no GPU: shadows are hard, and there is no wood grain or shade in hollows.
     Without `keeps_shadows`, no picture depends on an earlier one, as every shadow is drawn each time.
+    With `keeps_pictures`, a target that nothing else draws in is only redrawn where it changes, if its camera is still.
     `for_dataset` fills a `MeasuredTarget` with depth and labels, and leaves out the cues that only help a person.
     `show` and `draw` leave one of their own framebuffers bound, and depth testing, culling and blending off.
     """
@@ -40,6 +43,7 @@ class Renderer:
         scene: Scene,
         quick: bool = False,
         keeps_shadows: bool = True,
+        keeps_pictures: bool = False,
         for_dataset: bool = False,
     ) -> None:
         self._scene, self._keeps_shadows = scene, keeps_shadows
@@ -52,12 +56,15 @@ class Renderer:
         self._roaming = np.maximum(np.r_[scene.table.size, 0] / 2 - SHADE_REACH_M, 0)
         self._sculptures, self.limbs = Sculptures(), Limbs(self._programs)
         self._shown_panels: Sequence[Panel] = ()
+        self._changes, self._shows = Changes() if keeps_pictures else None, 0
+        self._pictures = WeakKeyDictionary[Target, tuple[int, bytes]]()  # the show and the camera that each holds
 
     def vary(self, variation: Variation) -> None:
         """Use these lights and colours from the next `show` on."""
         self._lighting.shine(variation.lights(self._scene.lights), variation.skin(), variation.room())
         self._room.paint_table(variation.table(self._scene.table.colour))
         self.objects.vary(variation)
+        self._pictures.clear()
 
     def show(self, frame: Frame, overlays: frozenset[str] = frozenset(), panels: Sequence[Panel] = ()) -> None:
         """Do all that does not depend on the camera. `overlays` are some of `OVERLAYS`."""
@@ -74,14 +81,19 @@ class Renderer:
             self._overlays.show(frame, self.hands.drawn, overlays)
         self._shown_panels = panels
         resting = self.objects.resting() if self._keeps_shadows else None
-        self._lighting.cast(self._focus(frame), self._draw_casters, resting)
+        self._lighting.cast(focus := self._focus(frame), self._draw_casters, resting)
         self._context.enable_only(moderngl.NOTHING)
+        self._shows += 1
+        if self._changes:
+            is_plain = not (overlays or panels or frame.limbs or any(own.goal for own in frame.statuses.values()))
+            setting = (focus.tobytes(), frame.dents.total) if is_plain else None
+            self._changes.follow(frame, self.hands.drawn, self._lighting.towards_first, setting)
 
     def draw(self, target: Target, camera: Camera) -> None:
         context = self._context
         self._programs.look_through(camera)
         self._lighting.use()
-        target.clear()
+        target.clear(self._changed_part(target, camera))
         self.objects.draw()
         self._draw_hands("skin", "object")
         self._room.draw()
@@ -95,6 +107,13 @@ class Renderer:
         self._overlays.draw()
         context.enable_only(moderngl.NOTHING)
         target.resolve()
+
+    def _changed_part(self, target: Target, camera: Camera) -> Rectangle | None:
+        if not self._changes:
+            return None
+        view = np.array(camera).tobytes()
+        held, self._pictures[target] = self._pictures.get(target), (self._shows, view)
+        return self._changes.rectangle(camera, target.size) if held == (self._shows - 1, view) else None
 
     def _focus(self, frame: Frame) -> np.ndarray:
         """The middle of the table, or the part of a big one where the hands are. Each step redraws every shadow."""

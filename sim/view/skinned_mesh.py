@@ -16,7 +16,9 @@ class SkinnedMesh:
         self._skin = skin
         names = "position", "normal", "colour", "bones", "weights", "marks"
         arrays = skin.vertices, skin.normals, skin.colours, skin.bones, skin.weights, marks
-        self._mesh = GpuMesh(programs, "skinned", skin.faces, dict(zip(names, arrays, strict=True), **more), detail=SHADOW_DETAIL_M)
+        self._mesh = GpuMesh(
+            programs, "skinned", skin.faces, dict(zip(names, arrays, strict=True), **more), detail=SHADOW_DETAIL_M
+        )
         self._rows = np.zeros((MOST_BONES, 4, 4), "f4")
         self.bones = programs.context.buffer(self._rows, dynamic=True)
 

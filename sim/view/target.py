@@ -5,9 +5,13 @@ from typing import Any
 import moderngl
 import numpy as np
 
+Rectangle = tuple[int, int, int, int]  # left, bottom, width and height, in pixels
+
 
 class Target:
     """A picture of `size` = (width, height). After a draw, `texture` holds it as sRGB in RGBA8, bottom row first."""
+
+    _BLANK = (0.1, 0.11, 0.13, 1.0)
 
     def __init__(self, context: moderngl.Context, size: tuple[int, int], samples: int = 4) -> None:
         self.size, self._context = size, context
@@ -19,12 +23,14 @@ class Target:
         self.resolved = context.framebuffer(self.texture) if samples else self.framebuffer
         self._owned: tuple[Any, ...] = (self.framebuffer, self.resolved, colour, depth, self.texture)
 
-    def clear(self) -> None:
-        """Bind it too."""
+    def clear(self, part: Rectangle | None = None) -> None:
+        """Bind it too. Until `resolve`, nothing outside `part` is changed."""
+        self.framebuffer.scissor = part
         self.framebuffer.use()
-        self.framebuffer.clear(0.1, 0.11, 0.13, 1.0)
+        self.framebuffer.clear(*self._BLANK)
 
     def resolve(self) -> None:
+        self.framebuffer.scissor = None
         if self.resolved is not self.framebuffer:
             self._context.copy_framebuffer(self.resolved, self.framebuffer)
 
@@ -41,16 +47,14 @@ class Target:
 class MeasuredTarget(Target):
     """A picture with its depth and mask. Each pixel is sampled once, at its middle, so no value is a blend of two."""
 
+    _BLANK = (0.0, 0.0, 0.0, 0.0)
+
     def __init__(self, context: moderngl.Context, size: tuple[int, int]) -> None:
         self.size, self._context, self.texture = size, context, context.texture(size, 4)
         self._depth, self._mask = context.texture(size, 1, dtype="f4"), context.texture(size, 1, dtype="nu2")
         nearest = context.depth_renderbuffer(size)
         self.framebuffer = self.resolved = context.framebuffer((self.texture, self._depth, self._mask), nearest)
         self._owned = (self.framebuffer, self.texture, self._depth, self._mask, nearest)
-
-    def clear(self) -> None:
-        self.framebuffer.use()
-        self.framebuffer.clear()
 
     def read_depth(self) -> np.ndarray:
         """(height, width) metres along the optical axis, or 0 where nothing was drawn."""

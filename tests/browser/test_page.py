@@ -29,7 +29,7 @@ from tests.browser.rig import Live, enter, eyes, in_xr, screenshot, visit, xr_jo
 pytestmark = pytest.mark.skipif(
     not (shutil.which("chromium") and rig.IWER.exists()), reason="`make test` installs Chromium and IWER"
 )
-BONE_NUMBERS, OBJECT_NUMBERS = 64 * 16, 11  # the sizes by which their buffers are known
+BONE_NUMBERS, OBJECT_NUMBERS = 64 * 16, 12  # the sizes by which their buffers are known
 HAS_HAND = f"() => emulator.noted.written[{BONE_NUMBERS}]"
 
 

@@ -213,3 +213,26 @@ def test_kept_shadows_give_the_same_pictures_as_fresh_ones(frame_of, hand_at, tm
             assert all(np.array_equal(picture, fresh) for picture in pictures)
             for _ in range(3):
                 photographer.renderer.show(frame)
+
+
+@pytest.mark.parametrize(("light", "samples"), [((0.7, -1.0, 2.0), 4), ((-1.0, 0.4, 0.5), 0)])
+def test_a_still_camera_gets_the_same_pictures_as_if_all_were_drawn_again(frame_of, hand_at, tmp_path, light, samples):
+    draw, scene = np.random.default_rng(3), replace(SCENE, lights=(Light(light),))
+    item = placed(trimesh.creation.box((0.06, 0.1, 0.15)), tmp_path / "box.ply")
+    start = frame_of([replace(item, position=(x, 0.1)) for x in (-0.3, 0.0, 0.3)])
+    camera, frames = Camera(look_at((0.3, -1.6, 1.2), (0, 0, 0)), perspective(0.9, 1)), [start]
+    for step in range(12):
+        poses, hands = frames[-1].poses.copy(), {}
+        if step % 3:
+            place = draw.uniform((-0.5, -0.3, 0.03), (0.5, 0.3, 0.3))
+            hands = frame_of(path=[hand_at(place, 15 * (step % 4), length=draw.uniform(0.15, 0.23))]).hands
+        if step % 2:
+            poses[draw.integers(3), :3] = (
+                draw.uniform((-0.5, -0.3, 0.08), (0.5, 0.3, 0.3)) if step != 9 else (0, -0.6, -0.6)
+            )
+        frames.append(start._replace(poses=poses, hands=hands))
+    with Photographer(scene, (128, 128), samples) as photographer:
+        for frame in frames:
+            kept = photographer.picture(frame, camera)
+            photographer.renderer.draw(fresh := Target(photographer.context, (128, 128), samples), camera)
+            assert np.array_equal(kept, fresh.read())

@@ -38,9 +38,13 @@ void main() {
     vec3 albedo = wood * (1.0 + grain(vec2(world_place.x, world_place.y + world_place.z)) * vec3(0.85, 1.0, 1.2));
     vec2 under = (world_to_shade * vec4(world_place, 1.0)).xy * 0.5 + 0.5;
     vec3 found = QUICK ? vec3(0.0) : textureLod(contact_shade, under, 0.0).rgb;  // see table_shade.frag.glsl
-    float covered = found.r, openness = 1.0 - 0.9 * covered;
+    float covered = found.r;
     float sun = sunlit(world_place, world_normal, WIDEST * found.g / max(found.b, 0.01));
-    if (world_place.z < -0.0301) albedo = vec3(0.025);  // steel legs
+    if (world_place.z < -0.0301) {  // steel legs, in the shadow of the top
+        albedo = vec3(0.04);
+        sun = covered = 0.0;
+    }
+    float openness = 1.0 - 0.9 * covered;
     pixel = display(shade(world_place, world_normal, albedo, 0.62, vec3(0.0), openness, sun) * (1.0 - 0.3 * covered));
     measure(TABLE_LABEL);
 }
