@@ -17,18 +17,18 @@ class ClipSource(Source):
     def __init__(self, clip: Clip) -> None:
         self._clip, self._fit = clip, KeypointFit(clip.side)
         self.shape = self._fit.shape  # as learnt so far
-        self._frame = -1
+        self._frame, self._last = -1, len(clip.keypoints) - 1
         self._current: np.ndarray | None = None
         self._next = self._fit.fit(clip.keypoints[0])
         self._other = None if clip.other is None else ClipSource(clip.by_hand()[1])
 
     def joints_at(self, time: float) -> np.ndarray | None:
         """The first hand at a time no earlier than the last one asked for; after the end, the last frame's."""
-        keypoints, place = self._clip.keypoints, time * self._clip.fps
-        while self._frame + 1 <= place + 1e-6 and self._frame + 1 < len(keypoints):
+        place = time * self._clip.fps
+        while self._frame < self._last and self._frame + 1 <= place + 1e-6:
             self._frame, self._current = self._frame + 1, self._next
-            if self._frame + 1 < len(keypoints):
-                self._next = self._fit.fit(keypoints[self._frame + 1])
+            if self._frame < self._last:
+                self._next = self._fit.fit(self._clip.keypoints[self._frame + 1])
         share = place - self._frame
         if self._current is None or self._next is None or not 1e-6 < share < 1:
             return self._current

@@ -114,11 +114,12 @@ def play(
             from sim.record.writer import RecordingWriter
 
             session.join(RecordingWriter(record, scene, grasp, lambda: settings_of(sources), shapes))
-        for index, due in enumerate(np.round(times * TICK_HZ).tolist()):
+        for index, due in enumerate(np.round(times * TICK_HZ).astype(int).tolist()):
             while session.ticks <= due:
                 frame = session.tick()
                 if frame.events or frame.holds:
                     events += releases.events(frame.events, frame.holds, frame.hands.values())
             poses[index] = frame.poses[:1]
-            joints.note(index, frame.joints)
+            if frame.joints:
+                joints.note(index, frame.joints)
     return _outcome(poses, events, joints)

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from sim.sculpt.sculptor import Sculptor
 
 Joined = TypeVar("Joined", bound=Participant)
+_DOING_NOTHING = (Participant.commands, Participant.poll, Participant.take)  # inherited, so a tick need not call them
 
 
 class Sink(Participant, Protocol):
@@ -62,7 +63,8 @@ class Session:
             self._owned.callback(getattr(participant, "close", lambda: None))
             getattr(participant, "enter_scene", lambda _: None)(self.scene)
             for name in ("commands", "apply", "poll", "feel", "watch", "take"):
-                if callable(method := getattr(participant, name, None)):
+                method = getattr(participant, name, None)
+                if callable(method) and getattr(method, "__func__", None) not in _DOING_NOTHING:
                     self._methods["take" if name == "watch" else name].append(method)
         return participant
 

@@ -20,7 +20,8 @@ class GraspStage(Stage):
         if not tick.robot:
             if self._name != tick.state.grasp and not tick.holds:
                 self._begin(tick.state.grasp, tick)
-            report_holds(tick, self._rule.holds(tick.hands, tick.world))
+            if (holds := self._rule.holds(tick.hands, tick.world)) or tick.holds:
+                report_holds(tick, holds)
 
     def snapshot(self, tick: Tick) -> Memory:
         memory = {"holds": tuple(tick.holds), f"rule {self._name}": snapshot_state(self._rule)}

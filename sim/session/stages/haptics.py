@@ -9,7 +9,8 @@ from sim.world.snapshot import restore_state, snapshot_state
 
 class HapticsStage(Stage):
     def run(self, tick: Tick) -> None:
-        tick.vibrate(self._haptics.pulses(tick.time, tick.world, tick.holds, tick.events))
+        if len(tick.world.near) or tick.events:
+            tick.vibrate(self._haptics.pulses(tick.time, tick.world, tick.holds, tick.events))
 
     def snapshot(self, tick: Tick) -> Memory:
         return {"haptics": snapshot_state(self._haptics)}

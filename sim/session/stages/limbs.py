@@ -18,7 +18,10 @@ class LimbStage(Stage):
     def run(self, tick: Tick) -> None:
         world = tick.world
         if world.limbs is None:
-            if LimbFit not in map(type, tick.samples):
+            for sample in tick.samples:
+                if type(sample) is LimbFit:
+                    break
+            else:
                 return
             world.limbs = LimbColliders(len(LIMBS), world.dt)
         for sample in tick.samples:

@@ -20,7 +20,7 @@ class SculptingStage(Stage):
         self._objects: object = None
 
     def run(self, tick: Tick) -> None:
-        if sculptor := self._current(tick):
+        if (self.sculptor or tick.world.objects is not self._objects) and (sculptor := self._current(tick)):
             for contact in () if tick.robot else sculptor.run(tick.time, tick.hands, tick.state):
                 self._buzz(int(contact["owner"]), region_of(int(contact["part"])), tick)
             tick.dents = sculptor.dents

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sim.frame import GestureEvent, HandSample, Recentre, Status
+from sim.frame import GestureEvent, HandSample, Recentre, Sample, Status
 from sim.hand.shape import SIDES, Side
 from sim.participant import handles
 from sim.session.stages.stage import Memory, Stage, Tick
@@ -13,17 +13,20 @@ _SINGLE, _DOUBLE = np.dtype("f4"), np.dtype("f8")
 
 class SensingStage(Stage):
     def run(self, tick: Tick) -> None:
-        tick.samples = samples = [sample for poll in tick.polls for sample in poll(tick.time)]
+        samples: list[Sample] = []
         newest = {}
-        for number, sample in enumerate(samples):
-            if type(sample) is HandSample:  # in single precision, so that a recording holds it exactly in half the room
-                joints = sample.joints.astype(_SINGLE).astype(_DOUBLE)
-                newest[sample.side] = samples[number] = HandSample(sample.time, sample.side, joints, *sample[3:])
-            elif type(sample) is Status:
-                tick.statuses = {**tick.statuses, sample.source: sample}
-            elif type(sample) is GestureEvent:
-                tick.events = [*tick.events, sample]
-        before, tick.hands = tick.hands, self._gaps.hands(tick.time, newest)
+        for poll in tick.polls:
+            for sample in poll(tick.time):
+                if type(sample) is HandSample:
+                    time, side, joints, inferred, trigger, newest_palm = sample
+                    joints = joints.astype(_SINGLE).astype(_DOUBLE)  # so a recording holds it exactly in half the room
+                    newest[side] = sample = HandSample(time, side, joints, inferred, trigger, newest_palm)
+                elif type(sample) is Status:
+                    tick.statuses = {**tick.statuses, sample.source: sample}
+                elif type(sample) is GestureEvent:
+                    tick.events = [*tick.events, sample]
+                samples.append(sample)
+        before, tick.samples, tick.hands = tick.hands, samples, self._gaps.hands(tick.time, newest)
         if self._hidden:
             self._show_clear_hands(tick)
         for side in before:

@@ -20,7 +20,9 @@ class GapFiller:
     def hands(self, time: float, newest: dict[Side, HandSample]) -> dict[Side, HandSample]:
         """The hands for this tick, given the samples that came for it."""
         if time - self._all_heard <= GAP_S and newest.keys() == self._hands.keys() and not self._glides:  # as usual
-            self._hands, self._heard, self._all_heard = newest, dict.fromkeys(newest, time), time
+            self._hands, self._all_heard = newest, time
+            for side in newest:
+                self._heard[side] = time
             return newest
         hands = {side: hand for side, hand in self._hands.items() if time - self._heard[side] <= LINGER_S}
         for side, sample in newest.items():
