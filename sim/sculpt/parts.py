@@ -11,8 +11,8 @@ import numpy as np
 
 from sim.rig.vectors import ZERO, Vec, along, dot, store, unit, vec
 from sim.runtime.compiled import inlined, kernel
+from sim.world.meshes.collision_mesh import BULLET_MARGIN_M
 from sim.world.meshes.shape import Shape
-from sim.world.meshes.solids import BULLET_MARGIN_M
 
 Span = tuple[int, int]
 BLOCKS = 3  # along each axis

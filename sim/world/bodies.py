@@ -29,6 +29,7 @@ BODY = np.dtype(
         ("knock", "f8"),  # the speed at which its joint met a stop or a click in the last step
         ("held_by", "u1", OWNERS),
         ("rest", "f8"),  # seconds since it last moved or was handled
+        ("drift", "f8", 6),  # how far it has lately shifted and turned
         ("velocity", "f8", 3),
         ("spin", "f8", 3),
         ("last_change", "f8", 3),  # what PyBullet's last step did to the velocity

@@ -55,16 +55,20 @@ _file_numbers = itertools.count()
 
 class Bullet:
     def __init__(self, table: Table, dt: float) -> None:
-        self.client = client = _idle_clients.pop() if _idle_clients else pybullet.connect(pybullet.DIRECT)
         self._collision_shapes: dict[Shape, int] = {}
         self._substeps, self._iterations = 1, SOLVER_ITERATIONS
         self.leaked = 0  # bodies and convex parts, whose memory only a new instance frees
-        self._dt, self._stepping, self._has_soft = dt, (1, 1.0), False
+        self._table, self._dt, self._stepping, self._has_soft = table, dt, (1, 1.0), False
         self._masses: dict[int, float] = {}
         self._capsules: dict[tuple[bytes, float], int] = {}
+
+    @functools.cached_property
+    def client(self) -> int:
+        """It is set up when first needed, which in many clips is never."""
+        table, client = self._table, _idle_clients.pop() if _idle_clients else pybullet.connect(pybullet.DIRECT)
         pybullet.setGravity(*GRAVITY, client)
         pybullet.setPhysicsEngineParameter(
-            fixedTimeStep=dt,
+            fixedTimeStep=self._dt,
             numSolverIterations=SOLVER_ITERATIONS,
             deterministicOverlappingPairs=1,
             numSubSteps=1,
@@ -77,9 +81,10 @@ class Bullet:
         for (width, depth), top in ((table.size, 0.0), ((FLOOR_M, FLOOR_M), -table.height)):
             half = (width / 2, depth / 2, SLAB_M / 2)
             box = pybullet.createCollisionShape(pybullet.GEOM_BOX, halfExtents=half, physicsClientId=client)
-            slab = self._create(0.0, box, ((0.0, 0.0, top - SLAB_M / 2), (0.0, 0.0, 0.0, 1.0)))
+            slab = _create(client, 0.0, box, ((0.0, 0.0, top - SLAB_M / 2), (0.0, 0.0, 0.0, 1.0)))
             pybullet.changeDynamics(slab, -1, lateralFriction=table.friction, physicsClientId=client)
             pybullet.setCollisionFilterGroupMask(slab, -1, SLABS, CONVEX | CONCAVE | ANY_SHAPE, client)
+        return int(client)
 
     def retire(self, shape: Shape) -> None:
         """A soft body has no more use for this shape, which PyBullet cannot free."""
@@ -99,7 +104,7 @@ class Bullet:
         self.prepare(shape)
         self.leaked += 1
         mass = 0.0 if item.fixed else item.mass
-        handle = self._create(mass, self._collision_shapes[shape], inertial_to_world)
+        handle = _create(self.client, mass, self._collision_shapes[shape], inertial_to_world)
         pybullet.changeDynamics(
             handle,
             -1,
@@ -163,6 +168,8 @@ class Bullet:
             self._choose_iterations()
 
     def close(self) -> None:
+        if "client" not in vars(self):
+            return
         pybullet.resetSimulation(physicsClientId=self.client)
         if self._has_soft:  # it keeps every file that it has read, until told to keep none
             for keeping in (0, 1):
@@ -182,13 +189,6 @@ class Bullet:
             pybullet.setPhysicsEngineParameter(numSolverIterations=iterations, physicsClientId=self.client)
             self._iterations = iterations
 
-    def _create(self, mass: float, collision_shape: int, place: Pose) -> int:
-        return int(
-            pybullet.createMultiBody(
-                mass, collision_shape, -1, *place, useMaximalCoordinates=True, physicsClientId=self.client
-            )
-        )
-
 
 def collision_shape(shape: Shape, client: int) -> int:
     """A new shape of PyBullet's, in the inertial frame."""
@@ -205,6 +205,10 @@ def collision_shape(shape: Shape, client: int) -> int:
         return int(create(fileName=str(file)))
     with contextlib.chdir(file.parent):  # on Windows, C's fopen does not take UTF-8
         return int(create(fileName=file.name))
+
+
+def _create(client: int, mass: float, shape: int, place: Pose) -> int:
+    return int(pybullet.createMultiBody(mass, shape, -1, *place, useMaximalCoordinates=True, physicsClientId=client))
 
 
 def _inertial_parts(shape: Shape) -> list[np.ndarray]:

@@ -32,7 +32,7 @@ OPENING_RAD_M = 12.0  # at each joint; a straight finger's tip then rises by nea
 CLOSING_ROUNDS, SETTLING_ROUNDS = 13, 3
 CLOSING_SHARE, CLOSING_RAD = 0.3, 0.08  # of the way back in one round, and at most: too little to jump a wall
 RETURN_SHARE = 0.15  # of the whole hand's way back in one round
-STRIDE_M = 0.004  # the most that one push moves a sphere
+LONGEST_PUSH_M = 0.004  # the most that one push moves a sphere
 SPHERES = 3  # along each capsule
 SLOPE_SPAN_M = 0.004  # a slope that is taken over less than this jumps from cell to cell
 # How readily things give way to a push. Flexion is 1, at the end of a lever of this length.
@@ -179,7 +179,7 @@ def _push(
     for bone in range(last + 1):
         flexing, spreading = _leverage(joints[1 + 4 * digit + bone], centre, outward)
         give += flexing**2 + SPREAD_GIVE * spreading**2
-    force = min(depth, STRIDE_M) / give
+    force = min(depth, LONGEST_PUSH_M) / give
     for bone in range(last + 1):
         flexing, spreading = _leverage(joints[1 + 4 * digit + bone], centre, outward)
         _turn(angles, digit, bone, scale((flexing, SPREAD_GIVE * spreading * mirror, 0.0), force / LEVER_M))

@@ -7,11 +7,13 @@ import numpy as np
 
 from sim.rig.axes import turned_axes
 from sim.rig.rotations import Quat, from_rotation_vector, multiply, quat, rotate, unrotate
+from sim.world.meshes.collision_mesh import BULLET_MARGIN_M
 from sim.world.meshes.shape import Shape
 from sim.world.scene import SceneObject
 
 SNAP_M = 0.015  # an object that starts this near the table or a shelf is meant to rest on it
 MOST_SUPPORTS = 64
+ALLOWED_DEPTH_M = 0.0004  # in the table
 FLAT_M, FLAT_SLOPE = 0.001, math.tan(math.radians(2))  # a base that is this near to level counts as on the table
 
 
@@ -33,6 +35,14 @@ def start_pose(
         return place, False
     resting = item.fixed or item.asleep or is_stable(shape, orientation)
     return np.array([*item.position[:2], resting_z, *orientation]), resting
+
+
+def depth_in_table(shape: Shape, object_to_world: list[float]) -> float:
+    """How much deeper than is allowed it lies. Its shape in PyBullet must be too, or it would only fall back."""
+    up, level = np.array(unrotate(quat(object_to_world[3:]), (0.0, 0.0, 1.0))), object_to_world[2] + ALLOWED_DEPTH_M
+    if (depth := -level - (shape.collision_mesh.hull @ up).min()) > 0:
+        depth = min(depth, BULLET_MARGIN_M - level - (np.concatenate(shape.parts) @ up).min())
+    return max(float(depth), 0.0)
 
 
 def is_stable(shape: Shape, orientation: Quat) -> bool:

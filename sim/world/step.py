@@ -4,11 +4,11 @@ import numpy as np
 
 from sim.hand.parts import is_palm
 from sim.rig.poses import compose, invert, pose, store_pose
-from sim.rig.rotations import Quat, from_rotation_vector, multiply
-from sim.rig.vectors import Vec, along, norm, scale, store, sub, vec
+from sim.rig.rotations import Quat, from_rotation_vector, multiply, turn_between
+from sim.rig.vectors import ZERO, Vec, along, norm, scale, store, sub, vec
 from sim.runtime.compiled import Record, inlined, kernel
 from sim.runtime.unchecked import unchecked
-from sim.world.active_bodies import STILL_M_S, choose_wanted, fastest_point
+from sim.world.active_bodies import STRIDE_M, choose_wanted, fastest_point, note_rest, substeps_for
 from sim.world.bodies import GRAVITY, OWNERS, inertial_pose
 from sim.world.contacts import contacts_on
 from sim.world.holding import carry, release
@@ -17,10 +17,6 @@ from sim.world.support import LEVEL, is_supported, lowest_point, mass_borne
 
 _MOTION = ("vx", "vy", "vz", "wx", "wy", "wz")  # as plain numbers, since Python reads those fastest
 DRIVE = np.dtype([("body", "i8"), ("mass", "f8"), *((name, "f8") for name in _MOTION)])
-STRIDE_M = 0.003
-MOST_SUBSTEPS = 8
-MOST_BODY_STEPS = 20  # substeps × bodies, so that a tumbling pile still fits in a tick
-LONG_STRIDE_M = 0.009  # is halved however many bodies there are
 CLEAR_M = 0.005
 BLOCKED_M_S2 = 2.0  # what is left of a step's acceleration once gravity is taken off
 
@@ -90,19 +86,17 @@ def _is_on_a_palm(contacts: np.ndarray, colliders: np.ndarray) -> bool:
 
 @inlined
 def _substeps(bodies: np.ndarray, dt: float) -> int:
-    """PyBullet finds one contact point a step, so a body that lands at speed in whole ticks digs in and tumbles."""
     stride, awake = 0.0, 0
     for body in bodies:
         if body.wanted:
             awake += 1
             travel = fastest_point(body) * dt
             meeting = body.centre[2] < body.radius + travel and (body.holding_for == 0 or body.velocity[2] < 0)
-            for other in bodies[: len(bodies) if travel > STRIDE_M else 0]:
+            for other in bodies[: len(bodies) if travel > max(stride, STRIDE_M) and not meeting else 0]:
                 meeting |= 0 < norm(sub(vec(other.centre), vec(body.centre))) < body.radius + other.radius + travel
             if meeting:
                 stride = max(stride, travel)
-    affordable = max(MOST_BODY_STEPS // max(awake, 1), 2 if stride > LONG_STRIDE_M else 1)
-    return min(1 + int(stride / STRIDE_M), MOST_SUBSTEPS, affordable)
+    return substeps_for(stride, awake)
 
 
 @inlined
@@ -141,23 +135,30 @@ def _coast(body: Record, dt: float) -> bool:
     centre, axes = inertial_pose(body)
     velocity, spin = along(vec(body.velocity), GRAVITY, dt), vec(body.spin)
     axes = multiply(from_rotation_vector(scale(spin, dt)), axes)
-    _move(body, along(centre, velocity, dt), axes, velocity, spin, dt)
+    _move(body, along(centre, velocity, dt), axes, velocity, spin, False, dt)
     return True
 
 
 @unchecked
 @kernel
-def after_step(bodies: np.ndarray, index: int, centre: Vec, axes: Quat, velocity: Vec, spin: Vec, dt: float) -> None:
-    """Take in what PyBullet says of one body."""
-    _move(bodies[index], centre, axes, velocity, spin, dt)
+def after_step(
+    bodies: np.ndarray, index: int, centre: Vec, axes: Quat, velocity: Vec, spin: Vec, is_crowded: bool, dt: float
+) -> bool:
+    """Take in what PyBullet says of one body. Returns whether a coarse step may have left it in the table."""
+    body = bodies[index]
+    _move(body, centre, axes, velocity, spin, is_crowded, dt)
+    is_free = body.group == 0 and body.holding_for == 0
+    return is_crowded and is_free and 0 < centre[2] < body.radius and lowest_point(body) < body.probe_gap
 
 
 @inlined
-def _move(body: Record, centre: Vec, axes: Quat, velocity: Vec, spin: Vec, dt: float) -> None:
+def _move(body: Record, centre: Vec, axes: Quat, velocity: Vec, spin: Vec, is_crowded: bool, dt: float) -> None:
+    shift = sub(centre, vec(body.centre))
+    turn = turn_between(inertial_pose(body)[1], axes) if is_crowded else ZERO
     store_pose(body.pose, compose((centre, axes), invert(pose(body.inertial_to_object))))
     store(body.centre, centre)
     store(body.last_change, sub(velocity, vec(body.velocity)))
     body.blocked = norm(along(vec(body.last_change), GRAVITY, -dt)) > BLOCKED_M_S2 * dt
     store(body.velocity, velocity)
     store(body.spin, spin)
-    body.rest = body.rest + dt if fastest_point(body) < STILL_M_S else 0.0
+    note_rest(body, shift, turn, is_crowded, dt)

@@ -9,15 +9,16 @@ from msgspec.structs import replace
 from sim.hand.capsules import CAPSULES_PER_HAND
 from sim.hand.shape import SIDES, Side
 from sim.rig.poses import pose, transform, untransform
+from sim.rig.rotations import Quat
 from sim.rig.vectors import Vec, vec
 from sim.runtime.compiled import kernel
-from sim.world.active_bodies import SLEEP_AFTER_S
+from sim.world.active_bodies import CROWD, SLEEP_AFTER_S
 from sim.world.bodies import BODY, OWNERS, inertial_pose, set_shape, touched_pose
 from sim.world.bullet import Bullet, pybullet
 from sim.world.close_fits.stepper import CloseFits
 from sim.world.colliders import hand_colliders, place_hand
 from sim.world.contacts import CONTACT, NO_CONTACTS, find_contacts
-from sim.world.field_store import FieldStore
+from sim.world.fields import FieldStore
 from sim.world.holding import PRESS, Hold
 from sim.world.joints.in_bullet import hand_over_links, with_links
 from sim.world.joints.mechanisms import Mechanisms
@@ -27,7 +28,7 @@ from sim.world.limbs import LimbColliders
 from sim.world.meshes.shape import Shape, load_shape
 from sim.world.meshes.surface import probe
 from sim.world.overlap import rise_to_clear
-from sim.world.placement import SNAP_M, bounds, start_pose
+from sim.world.placement import SNAP_M, bounds, depth_in_table, start_pose
 from sim.world.scene import Scene, SceneObject, with_distinct_names
 from sim.world.step import DRIVE, after_step, before_step
 
@@ -236,6 +237,7 @@ class World:
     def _start(self) -> None:
         self._bullet = Bullet(self.table, self.dt)
         self._awake: dict[int, int] = {}  # body → PyBullet's id
+        self._is_crowded = False  # or has been, since everything last slept
         self.bodies = np.zeros(len(self.objects), BODY)
         self.near = NO_CONTACTS  # contacts, and gaps of up to `NEAR_M`
         self.holds: Sequence[Hold] = ()
@@ -260,10 +262,12 @@ class World:
             self._hands.step(bullet, awake)
         else:
             self._fits.step(bullet, awake, bodies, substeps, self.dt)
+        self._is_crowded |= len(awake) >= CROWD
         for body, handle in awake.items():
             centre, axes = pybullet.getBasePositionAndOrientation(handle, bullet.client)
             velocity, spin = pybullet.getBaseVelocity(handle, bullet.client)
-            after_step(bodies, body, centre, axes, velocity, spin, self.dt)
+            if after_step(bodies, body, centre, axes, velocity, spin, self._is_crowded, self.dt):
+                self._lift_out_of_table(body, centre, axes, velocity, spin)
         if self.joint_values:
             if settle_links(*self.mechanisms.arrays, bodies, self.dt):
                 groups = bodies["group"].copy()
@@ -271,6 +275,18 @@ class World:
                 for body in np.flatnonzero(groups != bodies["group"]).tolist():
                     self._take_out(body)
             self.joint_values = self.mechanisms.values()
+
+    def _lift_out_of_table(self, index: int, centre: Vec, axes: Quat, velocity: Vec, spin: Vec) -> None:
+        """A crowd has too few substeps to stop every corner at the table. The next step stops the one that sank."""
+        body, (x, y, z), handle = self.bodies[index], centre, self._awake[index]
+        radius = body["radius"]
+        if self.objects[index].item.softness or not self.table.is_under(abs(x) + radius, abs(y) + radius):
+            return
+        if sunk := depth_in_table(self.shapes[index], body["pose"].tolist()):
+            body["pose"][2] += sunk
+            body["centre"][2] += sunk
+            self._bullet.put(handle, ((x, y, z + sunk), axes))
+            pybullet.resetBaseVelocity(handle, velocity, spin, self._bullet.client)
 
     def _drive_links(self, arrays: tuple[np.ndarray, ...], colliders: np.ndarray, near: np.ndarray) -> None:
         hands = colliders, self.palms, near, self.presses, self.holds_are_attached, self.closing_round
@@ -324,6 +340,7 @@ class World:
             else:
                 self._bullet.remove(self._awake.pop(index))
                 body["velocity"] = body["spin"] = body["last_change"] = 0
+        self._is_crowded &= bool(self._awake)
 
     def _take_shapes(self, bodies: Iterable[int]) -> None:
         for body in bodies:

@@ -39,7 +39,7 @@ def test_the_field_and_the_hull_are_within_half_a_cell(tmp_path, make):
 
 
 def test_objects_that_are_added_keep_their_own_fields(tmp_path, monkeypatch):
-    monkeypatch.setattr("sim.world.field_store.SPARE_CELLS", 0)
+    monkeypatch.setattr("sim.world.fields.SPARE_CELLS", 0)
     first, second = box(tmp_path, (0.04,) * 3), solid(tmp_path, tilted_box(), position=(0.3, 0))
     with Session(Scene(objects=(first,)), []) as session:
         session.tick([AddObject(second), AddObject(first)])

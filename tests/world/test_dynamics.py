@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 import trimesh
 from msgspec.structs import replace
+from scipy.spatial.transform import Rotation
 
 from sim.frame import AddObject, Reset, Reshape
 from sim.session.session import Session
@@ -107,9 +108,18 @@ def test_a_tower_of_five_stands_and_goes_to_sleep():
     assert frames[-1].poses is frames[-2].poses
 
 
+def test_a_floor_of_blocks_in_two_layers_goes_to_sleep_although_some_block_always_shakes():
+    places = [(0.04 * x, 0.04 * y, 0.04 * z) for z in range(2) for x in range(7) for y in range(7)]
+    frames = play([locate(SceneObject("block", position=place)) for place in places], 0.8)
+    assert frames[-1].poses[:, :3] == pytest.approx(np.array(places), abs=0.003)
+    assert frames[-1].poses is frames[-2].poses
+
+
 def test_a_tumbling_pile_stays_out_of_the_table(tmp_path):
     dice = np.random.default_rng(0)
     places = [(*dice.uniform(-0.05, 0.05, 2), 0.08 + 0.04 * level) for level in range(12)]
     frames = play([box(tmp_path, CUBE, position=place, rotation=tuple(dice.uniform(0, 90, 3))) for place in places], 2)
-    assert min(frame.poses[:, 2].min() for frame in frames) > CUBE[2] / 2 - 0.004
+    poses = np.concatenate([frame.poses for frame in frames])
+    reach_down = np.abs(Rotation.from_quat(poses[:, 3:]).as_matrix()[:, 2]) @ CUBE / 2
+    assert (poses[:, 2] - reach_down).min() > -0.001
     assert np.abs(frames[-1].poses[:, :3]).max() < 0.4

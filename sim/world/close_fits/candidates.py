@@ -11,7 +11,6 @@ from sim.runtime.compiled import Record, inlined
 from sim.world.close_fits.mesh_store import MeshStore
 from sim.world.close_fits.motions import velocity_at
 from sim.world.close_fits.nearest_surface import FACING_AWAY, least_distance, nearest_surface, row
-from sim.world.close_fits.subroutine import subroutine
 
 MOST_CANDIDATES = 1024
 SKIN_M = 0.00005  # objects rest this far apart, since from inside a corner the way out is ambiguous
@@ -69,7 +68,7 @@ def find_on_plane(space: Workspace, own: Record, height: float) -> None:
             _add(space, transform(object_to_world, corner), (0.0, 0.0, 1.0), gap, True)
 
 
-@subroutine
+@inlined
 def find_on_mesh(space: Workspace, own: Record, other: Record, is_of_first: bool) -> None:
     """Search the tree of one's edges for the leaves that are within reach of the other's surface."""
     search, tree, meshes = space.search[0], own.mesh.edges, space.meshes
@@ -179,7 +178,7 @@ def _lowest_between(
     return a, np.inf, normal_a
 
 
-@subroutine
+@inlined
 def _plane_ahead(
     space: Workspace, own: Record, other: Record, point: Vec, outward: Vec, reach: float
 ) -> tuple[float, Vec]:

@@ -7,7 +7,7 @@ from sim.runtime.compiled import Record, inlined
 from sim.world.close_fits.motions import kick, mobility, velocity_at
 
 ROLLING_FRICTION_M = 0.0006  # so that a can rolls to a stop, and a top stops spinning
-FASTEST_PUSH_OUT_M_S = 0.3
+FASTEST_SEPARATION_M_S = 0.3
 BULLET_FIT_M = 0.0005  # across a smaller gap, PyBullet's shapes may touch already
 PUSH_OUT_SHARE = 0.2  # of an overlap, in each substep
 
@@ -62,7 +62,7 @@ def solve(manifold: Record, first: Record, second: Record, substep: float) -> fl
         normal, gap = vec(contact.normal), contact.gap
         wanted = -max(gap, 0.0) / substep
         if gap < 0:
-            wanted = min(-gap * PUSH_OUT_SHARE / substep, FASTEST_PUSH_OUT_M_S)
+            wanted = min(-gap * PUSH_OUT_SHARE / substep, FASTEST_SEPARATION_M_S)
         lacking = wanted - dot(_slip(contact, first, second), normal)
         change = max(lacking * contact.normal_mass, -contact.impulse)
         if change == 0 and contact.impulse == 0:

@@ -10,7 +10,6 @@ from sim.rig.vectors import ZERO, Vec, add, cross, dot, norm, scale, store, sub,
 from sim.runtime.compiled import Record, inlined
 from sim.world.close_fits.candidates import MOST_CANDIDATES, Workspace, find_on_mesh, find_on_plane
 from sim.world.close_fits.motions import velocity_at
-from sim.world.close_fits.subroutine import subroutine
 
 MOST_CONTACTS = 8
 SPARE_REACH_M = 0.0005
@@ -65,7 +64,7 @@ def moved_since_found(manifold: Record, first: Record, second: Record) -> float:
     return float(norm(sub(transform(now, centre), transform(then, centre))) + chord * first.radius)
 
 
-@subroutine
+@inlined
 def renew(manifold: Record, first: Record, second: Record, plane: float, space: Workspace, substep: float) -> None:
     """Find the contacts anew. `plane` is the height of the second body if it is just a level plane, or else NaN."""
     search, speed = space.search[0], relative_speed(first, second)

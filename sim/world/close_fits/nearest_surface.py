@@ -7,7 +7,6 @@ import numpy as np
 from sim.rig.vectors import ZERO, Vec, dot, norm, scale, sub
 from sim.runtime.compiled import Record, inlined
 from sim.world.close_fits.mesh_store import MeshStore
-from sim.world.close_fits.subroutine import subroutine
 from sim.world.meshes.surface import interpolate
 from sim.world.meshes.triangles import offset_from_triangle
 
@@ -32,7 +31,7 @@ def least_distance(distances: np.ndarray, motion: Record, point: Vec) -> float:
     return math.sqrt(dot(off_grid, off_grid) + distance * distance) if distance > 0 else distance
 
 
-@subroutine
+@inlined
 def nearest_surface(store: MeshStore, motion: Record, point: Vec, reach: float, outward: Vec) -> tuple[float, Vec]:
     """The signed distance and the outward normal, in the object's frame.
 

@@ -18,7 +18,6 @@ from sim.world.close_fits.candidates import Workspace
 from sim.world.close_fits.impulses import apply, prepare, solve, total_impulses
 from sim.world.close_fits.manifolds import moved_since_found, relative_speed, renew
 from sim.world.close_fits.motions import LEFT_TO_BULLET, ROUGH, TABLE, update_inertia
-from sim.world.close_fits.subroutine import subroutine
 
 STALE_M = 0.0001  # contacts are found anew once their bodies have moved this far
 MOST_EDGES, VERY_STALE_M = 3000, 0.001  # once this many have been searched in a tick, contacts are kept for longer
@@ -117,7 +116,7 @@ def _put(motion: Record, object_to_world: Pose, centre: Vec, velocity: Vec, spin
     store(motion.spin, spin)
 
 
-@subroutine
+@inlined
 def _iterate(pairs: np.ndarray, motions: np.ndarray, substep: float) -> None:
     contacts = 1
     for pair in pairs:

@@ -7,6 +7,7 @@ import numpy as np
 
 from sim.rig.rotations import IDENTITY
 from sim.rig.vectors import ZERO
+from sim.world.active_bodies import substeps_for
 from sim.world.bullet import ANCHORED_LINKS, ANY_SHAPE, CONCAVE, CONVEX, SLAB_M, SLABS, THIN_SHAPE, Bullet, pybullet
 from sim.world.close_fits.candidates import workspace
 from sim.world.close_fits.manifolds import MANIFOLD
@@ -18,10 +19,7 @@ from sim.world.meshes.shape import Shape
 from sim.world.scene import Table
 
 FIRST_ROOM = 32  # for manifolds; it grows as needed
-STRIDE_M = 0.004  # how far two bodies should close in one substep
-MOST_SUBSTEPS = 8
-MOST_BODY_STEPS = 24  # substeps × bodies, so that a tumbling pile still fits in a tick
-CROWD = 8  # bodies that are awake
+PILE = 8  # bodies that are awake
 TUMBLING_M_S, SETTLING_M_S = 0.4, 0.05
 # For each fit, its group in PyBullet and the groups that it meets there. Every other pair is exact.
 _FILTERS = {
@@ -77,14 +75,14 @@ class CloseFits:
         """Advance PyBullet by one tick, in at least this many substeps. `awake` gives its id for each body in it."""
         if not self._is_needed:
             return bullet.step(substeps)
-        if len(awake) > CROWD or self._tumbling:
+        if len(awake) > PILE or self._tumbling:
             self._choose_tumbling(bullet, awake, bodies)
         closing = self._find_pairs(bodies, dt)
         if not self._count:
             return bullet.step(substeps)
         motions, pairs, client = self._motions, self._manifolds[: self._count], bullet.client
         moving = np.flatnonzero(motions["inverse_mass"]).tolist()
-        substeps = max(substeps, min(1 + int(closing / STRIDE_M), MOST_SUBSTEPS, MOST_BODY_STEPS // len(moving)))
+        substeps = max(substeps, substeps_for(closing, len(moving)))
         self._space.search["edges"] = 0
         for number in range(substeps):
             for body in moving if number else ():
@@ -99,7 +97,7 @@ class CloseFits:
     def _choose_tumbling(self, bullet: Bullet, awake: Mapping[int, int], bodies: np.ndarray) -> None:
         """Exact contacts for a whole tumbling pile would not fit in a tick, so there a body has them once it slows."""
         speeds = np.linalg.norm(bodies["velocity"], axis=1) * (bodies["holding_for"] == 0)
-        fast = np.flatnonzero(speeds > TUMBLING_M_S).tolist() if len(awake) > CROWD else []
+        fast = np.flatnonzero(speeds > TUMBLING_M_S).tolist() if len(awake) > PILE else []
         tumbling = {body for body in self._tumbling if speeds[body] > SETTLING_M_S}
         tumbling |= {body for body in fast if self._fits[body] not in (THIN, LEFT_TO_BULLET)}
         changed, self._tumbling = tumbling ^ self._tumbling, tumbling

@@ -11,6 +11,7 @@ import numpy as np
 
 from sim.world.meshes.box_tree import box_tree
 
+BULLET_MARGIN_M = 0.001  # PyBullet grows every convex shape by this much
 LONGEST_EDGE_M = 0.01  # along a longer one, the distance to another object could have several minima
 MOST_EDGE_PIECES = 20_000
 FLAT_RAD = 1e-4

@@ -5,7 +5,8 @@ import trimesh
 from scipy.spatial import ConvexHull
 
 from sim.runtime.cache import Arrays
-from sim.world.meshes.solids import BULLET_MARGIN_M, for_bullet, hull_corners, thickened
+from sim.world.meshes.collision_mesh import BULLET_MARGIN_M
+from sim.world.meshes.solids import for_bullet, hull_corners, thickened
 
 MOST_PARTS, MOST_OWN_PARTS, MOST_PART_VERTICES = 24, 256, 32
 SURFACE_POINTS, INNER_POINTS, TRIAL_POINTS = 6000, 2000, 400

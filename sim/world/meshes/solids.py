@@ -6,10 +6,9 @@ from scipy.spatial import ConvexHull
 from scipy.spatial.transform import Rotation
 
 from sim.runtime.cache import Arrays
-from sim.world.meshes.collision_mesh import CollisionMesh, collision_mesh
+from sim.world.meshes.collision_mesh import BULLET_MARGIN_M, CollisionMesh, collision_mesh
 from sim.world.meshes.reader import DENSE_FACES
 
-BULLET_MARGIN_M = 0.001  # PyBullet grows every convex shape by this much
 HULL_TOLERANCE_M, CLOSE_FIT_M = 0.0003, 0.0004
 MOST_HULL_VERTICES = 96
 FINE_BOXES, COARSE_BOXES = 64, 24  # along each axis: for where an object rests, and for PyBullet's few vertices
