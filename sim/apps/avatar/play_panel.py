@@ -12,9 +12,8 @@ from sim.apps.avatar.pickers import caption, pick_pose
 from sim.avatar.performance import Frames
 from sim.files.names import file_stem
 from sim.files.whole_file import whole_file
-from sim.view.window.layout import pressed
 from sim.view.window.notices import Notices
-from sim.view.window.widgets import button, lines, may_replace, typed_path
+from sim.view.window.widgets import button, lines, may_replace, pressed, typed_path
 
 COLUMNS = 3
 NUMBER_KEYS = [imgui.Key(imgui.Key._1.value + number) for number in range(9)]

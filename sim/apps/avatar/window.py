@@ -17,12 +17,11 @@ from sim.avatar.motions import Motion
 from sim.frame import GestureEvent
 from sim.view.controls import Message, messages
 from sim.view.window.canvas import Canvas
-from sim.view.window.layout import SIDEBAR_LINES, card
-from sim.view.window.notices import Notices
+from sim.view.window.notices import Notices, draw_messages
 from sim.view.window.orbit import Orbit
-from sim.view.window.panels.inputs import draw_inputs
-from sim.view.window.panels.messages import draw_messages
+from sim.view.window.panels.diagnostics import draw_inputs
 from sim.view.window.shell import Window
+from sim.view.window.widgets import SIDEBAR_LINES, card
 
 EDITING_LINES = 29.0
 HINT = "1 to 9: gestures.   Drag: look around.   Wheel: zoom.   Drop a signal file to perform its gestures."

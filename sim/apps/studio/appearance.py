@@ -16,9 +16,8 @@ from sim.studio.pose_fit import with_hand
 from sim.view.stage.background import GREY, parse_background
 from sim.view.stage.cameras import MOVABLE
 from sim.view.stage.stage import STYLES
-from sim.view.window.layout import section
 from sim.view.window.notices import Notices
-from sim.view.window.widgets import button, lines, slider, typed_path
+from sim.view.window.widgets import button, lines, section, slider, typed_path
 
 BUILDS = {"Child": (0.14, 1.05), "Thin": (0.18, 0.82), "Typical": (0.185, 1.0), "Thick": (0.195, 1.22)}
 BACKGROUNDS = {"grey": GREY, "black": (0.0, 0.0, 0.0), "white": (1.0, 1.0, 1.0), "green": (0.0, 0.7, 0.25)}

@@ -7,10 +7,9 @@ from sim.frame import Frame
 from sim.studio.editor import Editor, KeyRecorder
 from sim.studio.posture import HandPosture
 from sim.view.controls import choice_buttons, glove_buttons, messages
-from sim.view.window.layout import FAULT, PROMPT, button_row, pressed
 from sim.view.window.notices import Notices
-from sim.view.window.panels.inputs import draw_inputs
-from sim.view.window.widgets import button
+from sim.view.window.panels.diagnostics import draw_inputs
+from sim.view.window.widgets import FAULT, PROMPT, button, button_row, pressed
 
 
 class CapturePanel:

@@ -8,9 +8,8 @@ from imgui_bundle import imgui
 
 from sim.studio.editor import Editor
 from sim.studio.posture import AXES, FARTHEST_M, FINGERS, JOINTS, joint_limits
-from sim.view.window.layout import make_room
 from sim.view.window.notices import Notices
-from sim.view.window.widgets import button, lines, number, slider
+from sim.view.window.widgets import button, lines, make_room, number, slider
 
 CONSTRAINTS = {
     "static": ("Limits", "Each joint keeps to the range of an unaided hand"),

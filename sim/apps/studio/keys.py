@@ -7,9 +7,8 @@ from imgui_bundle import imgui
 
 from sim.studio.animation import FRAME_RATES, LONGEST_S, SPEEDS
 from sim.studio.editor import KEY_GAP_S, Editor
-from sim.view.window.layout import PROMPT, pressed
 from sim.view.window.notices import Notices
-from sim.view.window.widgets import button, lines, number
+from sim.view.window.widgets import PROMPT, button, lines, number, pressed
 
 SHORTEST_SPAN_S = 4.0
 RULER_STEPS_S = (0.1, 0.25, 0.5, 1, 2, 5, 10, 30, 60, 120)

@@ -11,9 +11,8 @@ from sim.studio.posture import UPRIGHT
 from sim.view.stage.cameras import MOVABLE, Box
 from sim.view.stage.stage import Stage, StagedHand
 from sim.view.target import Target
-from sim.view.window.layout import section
 from sim.view.window.notices import Notices
-from sim.view.window.widgets import button, lines, pane, picture
+from sim.view.window.widgets import button, lines, pane, picture, section
 
 COLUMNS = 3
 THUMBNAIL_PIXELS = 144

@@ -15,9 +15,8 @@ from sim.studio.document import Document
 from sim.view.stage.background import Background
 from sim.view.stage.cameras import CAMERAS, Viewpoint
 from sim.view.stage.stage import Style
-from sim.view.window.layout import PROMPT
 from sim.view.window.notices import Notices
-from sim.view.window.widgets import button, lines, typed_path
+from sim.view.window.widgets import PROMPT, button, lines, typed_path
 
 PIXELS = (16, 4096)
 TIDYING_S = 20.0  # for a cancelled recording to finish its frame and remove its files

@@ -22,10 +22,9 @@ from sim.studio.animation import Key
 from sim.studio.document import Document
 from sim.studio.posture import HandPosture
 from sim.view.stage.stage import Stage, StagedHand
-from sim.view.window.layout import pressed
 from sim.view.window.notices import Notices
 from sim.view.window.shell import Window
-from sim.view.window.widgets import lines, pane
+from sim.view.window.widgets import lines, pane, pressed
 
 POSES_LINES, TABS_LINES = 15.5, 22.0
 ACTIVE_FOR_S = 2.0  # after the last sign of life; an idle studio then costs next to nothing

@@ -17,9 +17,9 @@ from sim.view.controls import Button
 from sim.view.headset.view import NAME, HeadsetView
 from sim.view.window import live as window_view
 from sim.view.window.console import Console
-from sim.view.window.layout import backdrop
 from sim.view.window.live import FreeView
 from sim.view.window.shell import Window
+from sim.view.window.widgets import backdrop
 
 MIRROR_PERIOD_S = 1 / 30  # the window takes its time out of the headset's
 

@@ -6,8 +6,8 @@ from collections.abc import Callable
 import numpy as np
 
 from sim.view.target import Target
-from sim.view.window.layout import backdrop
 from sim.view.window.shell import Window
+from sim.view.window.widgets import backdrop
 
 STILL = 1e-4  # in metres or quaternions: well under a pixel
 SLOW_S = 0.06  # with no graphics card, a full picture that takes longer is kept for when nothing moves

@@ -13,7 +13,18 @@ from sim.session.live.remote import RemoteSession
 from sim.view.camera import Camera
 from sim.view.controls import Button, glove_buttons, has_clay, messages, scene_buttons
 from sim.view.window import mouse_input as steering
-from sim.view.window.layout import (
+from sim.view.window.marks import GREEN, draw_plumb_line
+from sim.view.window.notices import Notices, draw_messages
+from sim.view.window.panels import editor as editing
+from sim.view.window.panels import sculpt_tools as sculpting
+from sim.view.window.panels.choices import ChoicePanel
+from sim.view.window.panels.diagnostics import Diagnostics
+from sim.view.window.panels.meshes import ask_for_mesh, draw_progress, draw_refusal
+from sim.view.window.panels.recording import RecordingPanel
+from sim.view.window.panels.save_scene import SavingPanel
+from sim.view.window.panels.webcam import WebcamPanel
+from sim.view.window.shell import Window
+from sim.view.window.widgets import (
     SIDEBAR_LINES,
     align_right,
     button_row,
@@ -22,21 +33,9 @@ from sim.view.window.layout import (
     make_room,
     pressed,
     section,
+    toggle,
     toolbar,
 )
-from sim.view.window.marks import GREEN, draw_plumb_line
-from sim.view.window.notices import Notices
-from sim.view.window.panels import editor as editing
-from sim.view.window.panels import sculpt_tools as sculpting
-from sim.view.window.panels.choices import ChoicePanel
-from sim.view.window.panels.diagnostics import Diagnostics
-from sim.view.window.panels.meshes import ask_for_mesh, draw_progress, draw_refusal
-from sim.view.window.panels.messages import draw_messages
-from sim.view.window.panels.recording import RecordingPanel
-from sim.view.window.panels.saving import SavingPanel
-from sim.view.window.panels.webcam import WebcamPanel
-from sim.view.window.shell import Window
-from sim.view.window.widgets import toggle
 
 Keys = Sequence[tuple[str, str]]
 KEYS = [("R", "reset"), ("H", "hide the panels")]

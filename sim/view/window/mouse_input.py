@@ -8,7 +8,7 @@ from imgui_bundle import imgui
 from sim.frame import Frame, Ray, Steering
 from sim.inputs.mouse import NAME
 from sim.view.camera import Camera
-from sim.view.window.layout import pointer, pressed
+from sim.view.window.widgets import pointer, pressed
 
 RISE_PER_NOTCH_M = 0.02
 RISE_M_S, TURN_PER_S = 0.25, 1.6

@@ -1,13 +1,13 @@
-"""The line that says how the last thing went."""
+"""Prompts and faults, where they cannot be missed, and the line that says how the last thing went."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from imgui_bundle import imgui
 
 from sim.errors import InputError
 from sim.view.controls import Message
-from sim.view.window.layout import FAULT, PROMPT
+from sim.view.window.widgets import FAULT, PROMPT, card
 
 SHOWN_S = 12.0
 
@@ -38,3 +38,12 @@ class Notices:
             imgui.set_item_tooltip(self._message.text)
         else:
             imgui.text_disabled(otherwise)
+
+
+def draw_messages(messages: Sequence[Message], below: float = 0.0) -> None:
+    if messages:
+        with card("messages", (0.0, 0.0), lines=34, clickable=False, below=below):
+            for message in messages:
+                imgui.push_font(None, imgui.get_style().font_size_base * (1.0 if message.is_fault else 1.3))
+                imgui.text_colored(FAULT if message.is_fault else PROMPT, message.text)
+                imgui.pop_font()

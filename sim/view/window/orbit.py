@@ -6,7 +6,7 @@ import numpy as np
 from imgui_bundle import imgui
 
 from sim.view.camera import Camera, look_at, perspective
-from sim.view.window.layout import pointer
+from sim.view.window.widgets import pointer
 
 FIELD_OF_VIEW = math.radians(42)
 TURN_PER_HEIGHT = 4.0  # radians, for a drag of the window's height

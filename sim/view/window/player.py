@@ -6,14 +6,11 @@ from sim.frame import Frame
 from sim.record.reader import Recording
 from sim.view.controls import messages
 from sim.view.window import orbit, timeline
-from sim.view.window.layout import SIDEBAR_LINES, card, key_table, section
-from sim.view.window.panels.grasps import GraspPanel
-from sim.view.window.panels.inputs import draw_inputs
-from sim.view.window.panels.messages import draw_messages
-from sim.view.window.panels.motors import MotorPanel
-from sim.view.window.panels.overlays import choose_overlays
+from sim.view.window.notices import draw_messages
+from sim.view.window.panels.diagnostics import GraspPanel, MotorPanel, choose_overlays, draw_inputs
 from sim.view.window.shell import Window
 from sim.view.window.viewport import Viewport
+from sim.view.window.widgets import SIDEBAR_LINES, card, key_table, section
 
 LONGEST_STRIDE_S = 1.0  # any further is a jump, whose events were not watched
 

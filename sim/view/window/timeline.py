@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from imgui_bundle import imgui
 
-from sim.view.window.layout import PROMPT, pressed
+from sim.view.window.widgets import PROMPT, pressed
 
 SPEEDS = (0.1, 0.25, 1.0, 4.0)
 KEYS = [("Space", "play, pause"), ("Left, Right", "one tick; with Shift, a second"), ("Home, End", "start, end")]

@@ -14,9 +14,9 @@ from sim.view.camera import Camera
 from sim.view.renderer import Renderer, Target
 from sim.view.warm_up import warm_up_renderer
 from sim.view.window.canvas import Canvas
-from sim.view.window.layout import pressed
 from sim.view.window.orbit import Orbit
 from sim.view.window.shell import Window
+from sim.view.window.widgets import pressed
 from sim.world.editing import is_present
 from sim.world.fields import field_shape
 from sim.world.placement import bounds

@@ -4,7 +4,7 @@ from imgui_bundle import imgui
 
 from sim.frame import Choose, Frame
 from sim.view.controls import Send, choice_buttons, is_led
-from sim.view.window.layout import button_row, card
+from sim.view.window.widgets import button_row, card
 
 
 class ChoicePanel:

@@ -13,10 +13,9 @@ from sim.rig.rotations import from_rotation_vector, multiply, quat
 from sim.session.live.scene_saver import standing
 from sim.view.camera import Camera
 from sim.view.controls import Send
-from sim.view.window.layout import make_room, pointer, pressed
 from sim.view.window.marks import YELLOW, draw_box
 from sim.view.window.mouse_input import ray_through
-from sim.view.window.widgets import button, lines
+from sim.view.window.widgets import button, lines, make_room, pointer, pressed
 from sim.world.editing import assembly, is_present
 from sim.world.fields import field_shape
 from sim.world.placement import bounds, to_degrees

@@ -8,8 +8,7 @@ from msgspec.structs import replace
 
 from sim.errors import InputError
 from sim.session.live.mesh_import import Importer
-from sim.view.window.layout import FAULT, card, make_room
-from sim.view.window.widgets import typed_path
+from sim.view.window.widgets import FAULT, card, make_room, typed_path
 from sim.world.meshes.reader import WrongUnits
 from sim.world.scene import SceneObject
 from sim.world.scene_file import locate

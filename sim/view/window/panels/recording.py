@@ -6,9 +6,8 @@ from sim.frame import DiscardEpisode, Frame, LabelEpisode, MarkEpisode, StartRec
 from sim.session.live import recorder
 from sim.tasks import episodes
 from sim.view.controls import Send
-from sim.view.window.layout import make_room
 from sim.view.window.notices import Notices
-from sim.view.window.widgets import button, lines
+from sim.view.window.widgets import button, lines, make_room
 
 RED = (0.8, 0.16, 0.14, 1.0)
 TASK_LINES = 17

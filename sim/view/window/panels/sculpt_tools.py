@@ -6,8 +6,7 @@ from sim.frame import LEAST_SIGMA_M, MOST_SIGMA_M, Frame, Redo, SaveMesh, SetSig
 from sim.session.live import mesh_saver
 from sim.session.live.remote import RemoteSession
 from sim.view.controls import Button, last_sculpted, undo_buttons
-from sim.view.window.layout import button_row, make_room
-from sim.view.window.widgets import typed_path
+from sim.view.window.widgets import button_row, make_room, typed_path
 
 KEYS = [("Ctrl+Z, Y", "undo and redo a stroke")]
 

@@ -9,8 +9,8 @@ from sim.inputs.webcam.source import Preview
 from sim.rig.poses import pose, transform
 from sim.rig.vectors import vec
 from sim.view.camera import Camera
-from sim.view.window.layout import card
 from sim.view.window.marks import GREEN, YELLOW, draw_path, draw_plumb_line
+from sim.view.window.widgets import card
 from sim.world.editing import is_present
 from sim.world.fields import field_shape
 from sim.world.scene import Table
