@@ -30,14 +30,14 @@ PULLED = 0.5  # of a trigger's travel; a controller that has been put aside keep
 STILL_M, STILL_S = 0.004, 1.5
 BELOW_EYES_M = 0.25  # any higher, and it is a hand waiting in the air
 SLIDE_M = 0.15
-PATIENCE_S, EXCUSE_S = 20.0, 8.0
+PATIENCE_S, FAULT_SHOWN_S = 20.0, 8.0
 
 PLACE_PROMPT = "Lay your hand flat where the table's near edge should be, fingers pointing across it, and keep it still"
 HEIGHT_PROMPT = "Lay your hand flat on the real desk and keep it still"
 TURN_PROMPT = "Lay your hand flat on the desk, near you, and keep it still"
 SLIDE_PROMPT = "Now slide it straight away from you, by a hand's length or more, and keep it still"
 CONTROLLER_HINT = ". Rest a controller there, pointing ahead, with its trigger pulled"
-EXCUSE = "the table has not moved, as no tracked hand lay flat and still; check its tracker, and try again"
+NOT_MOVED = "the table has not moved, as no tracked hand lay flat and still; check its tracker, and try again"
 
 
 class TablePlacer:
@@ -74,7 +74,7 @@ class TablePlacer:
             self._place_in_session = frame.state.room_to_world
             self.room_to_world, self._still = np.array(self._place_in_session), {}
         if frame.time > self._expires:
-            self._finish(EXCUSE if self._on_rest else "")
+            self._finish(NOT_MOVED if self._on_rest else "")
         for hand in self._resting(frame) if self._on_rest else ():
             if self._on_rest:
                 self._on_rest(hand)
@@ -96,7 +96,7 @@ class TablePlacer:
 
     def _finish(self, fault: str = "") -> None:
         self._prompt, self._fault, self._on_rest = "", fault, None
-        self._expires = self._time + EXCUSE_S if fault else math.inf
+        self._expires = self._time + FAULT_SHOWN_S if fault else math.inf
 
     def _resting(self, frame: Frame) -> list[HandSample]:
         before, self._still, resting = self._still, {}, []

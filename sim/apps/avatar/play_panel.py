@@ -13,7 +13,7 @@ from sim.avatar.performance import Frames
 from sim.files.names import file_stem
 from sim.files.whole_file import whole_file
 from sim.view.window.notices import Notices
-from sim.view.window.widgets import button, lines, may_replace, pressed, typed_path
+from sim.view.window.widgets import button, lines, may_replace, pressed, text_field, typed_path
 
 COLUMNS = 3
 NUMBER_KEYS = [imgui.Key(imgui.Key._1.value + number) for number in range(9)]
@@ -53,8 +53,7 @@ class PlayPanel:
     def _draw_export(self) -> None:
         if self._performer.playing:
             self._stem = file_stem("-".join(self._performer.playing))
-        imgui.set_next_item_width(-1)
-        _, self._path = imgui.input_text_with_hint("##file", self._stem, self._path)
+        self._path = text_field("##file", self._path, self._stem)
         for suffix in (".bvh", ".glb"):
             if button(f"Export {suffix[1:].upper()}", self._performer.last is not None):
                 typed = typed_path(self._path) or self._stem

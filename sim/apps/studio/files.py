@@ -9,7 +9,7 @@ from sim.errors import InputError
 from sim.studio.animation_file import built_in_animations
 from sim.studio.document import Document, WouldReplace, drafts
 from sim.view.window.notices import Notices
-from sim.view.window.widgets import button, lines, may_replace, shortcut, typed_path
+from sim.view.window.widgets import button, lines, may_replace, shortcut, text_field, typed_path, was_entered
 
 DRAFT_EVERY_S = 2.0
 MOST_LISTED = 12
@@ -49,10 +49,9 @@ class FileBar:
             imgui.open_popup("open")
         self._draw_opening()
         imgui.same_line()
-        imgui.set_next_item_width(lines(20))
         hint = f"{self.document.name}.toml"
-        _, self._path = imgui.input_text_with_hint("##file", hint, self._path)
-        entered = imgui.is_item_deactivated() and imgui.is_key_pressed(imgui.Key.enter)
+        self._path = text_field("##file", self._path, hint, lines(20))
+        entered = was_entered()
         imgui.same_line()
         saving = imgui.is_key_chord_pressed(imgui.Key.mod_ctrl.value | imgui.Key.s.value)
         if button("Save", tip="Ctrl+S") or saving or entered:

@@ -12,7 +12,7 @@ from sim.view.stage.cameras import MOVABLE, Box
 from sim.view.stage.stage import Stage, StagedHand
 from sim.view.target import Target
 from sim.view.window.notices import Notices
-from sim.view.window.widgets import button, lines, pane, picture, section
+from sim.view.window.widgets import button, lines, pane, picture, section, text_field
 
 COLUMNS = 3
 THUMBNAIL_PIXELS = 144
@@ -29,8 +29,7 @@ class PosePanel:
 
     def draw(self, editor: Editor) -> None:
         self.is_rendering = False  # one new thumbnail a frame keeps the window quick
-        imgui.set_next_item_width(-1)
-        _, self._search = imgui.input_text_with_hint("##search", "Find a pose", self._search)
+        self._search = text_field("##search", self._search, "Find a pose")
         wanted = self._search.strip().casefold()
         with pane("library", (0, -3 * imgui.get_frame_height_with_spacing() - lines(0.3))):
             own_first = sorted(self._library.groups().items(), key=lambda group: group[1][0].built_in)
@@ -86,11 +85,9 @@ class PosePanel:
                 imgui.close_current_popup()
 
     def _draw_saving(self, editor: Editor) -> None:
-        imgui.set_next_item_width(0.55 * imgui.get_content_region_avail().x)
-        _, self._name = imgui.input_text_with_hint("##pose name", "Name this pose", self._name)
+        self._name = text_field("##pose name", self._name, "Name this pose", 0.55 * imgui.get_content_region_avail().x)
         imgui.same_line()
-        imgui.set_next_item_width(-1)
-        _, self._group = imgui.input_text_with_hint("##pose group", OWN_GROUP, self._group)
+        self._group = text_field("##pose group", self._group, OWN_GROUP)
         imgui.set_item_tooltip("Its group")
         _, self._whole = imgui.checkbox("With arm, wrist and place", self._whole)
         taken = self._name in self._library

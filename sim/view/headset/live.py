@@ -42,7 +42,7 @@ def show(session: RemoteSession, openvr: Any = None) -> None:
                 session.send(Status(NAME, "dark", faults=(f"{error}, then start glovesim again",)))
             else:
                 with steamvr:  # SteamVR must let go of the textures before their context ends
-                    return _wear(steamvr, session, window, console, free_view)
+                    return _show_in_headset(steamvr, session, window, console, free_view)
         if not session.ended:
             free_view.run()
 
@@ -70,11 +70,13 @@ def _say_why_not(reason: object) -> None:
     print(f"No headset ({reason}), so this uses the window.", file=sys.stderr)
 
 
-def _wear(steamvr: SteamVr, session: RemoteSession, window: Window, console: Console, free_view: FreeView) -> None:
-    wearer, mirrored = HeadsetView(steamvr, window.context, session, free_view.placer), 0.0
-    mirror = _Mirror(window, console, wearer, free_view)
+def _show_in_headset(
+    steamvr: SteamVr, session: RemoteSession, window: Window, console: Console, free_view: FreeView
+) -> None:
+    headset, mirrored = HeadsetView(steamvr, window.context, session, free_view.placer), 0.0
+    mirror = _Mirror(window, console, headset, free_view)
     while steamvr.connected and not (session.ended or window.closing):
-        frame = wearer.draw(frozenset(console.overlays))
+        frame = headset.draw(frozenset(console.overlays))
         console.take(frame)
         if not session.ended and time.perf_counter() > mirrored + MIRROR_PERIOD_S:
             mirrored = time.perf_counter()
@@ -86,19 +88,19 @@ def _wear(steamvr: SteamVr, session: RemoteSession, window: Window, console: Con
 class _Mirror:
     """The middle of the left eye's picture fills the window. While there is none, or on request, a free camera does."""
 
-    def __init__(self, window: Window, console: Console, wearer: HeadsetView, free_view: FreeView) -> None:
-        self._window, self._console, self._wearer, self._free_view = window, console, wearer, free_view
+    def __init__(self, window: Window, console: Console, headset: HeadsetView, free_view: FreeView) -> None:
+        self._window, self._console, self._headset, self._free_view = window, console, headset, free_view
         self._is_free = False
 
     def draw(self, frame: Frame) -> None:
         buttons = self._free_view.table_buttons(frame)
-        if self._wearer.eyes.trouble:
+        if self._headset.eyes.trouble:
             return self._free_view.draw(frame, buttons)
         switch = Button("Headset's view" if self._is_free else "Free camera", self._switch)
-        buttons = [*self._wearer.placer.head_buttons, *buttons, switch]
+        buttons = [*self._headset.placer.head_buttons, *buttons, switch]
         if self._is_free:
             return self._free_view.draw(frame, buttons)
-        target, camera = self._wearer.eyes.targets[0], self._wearer.cameras[0]
+        target, camera = self._headset.eyes.targets[0], self._headset.cameras[0]
         shown = np.divide(self._window.pixels, target.size)
         shown /= shown.max()
         backdrop(target.texture, tuple(shown))

@@ -7,7 +7,7 @@ from sim.record.reader import Recording
 from sim.view.controls import messages
 from sim.view.window import orbit, timeline
 from sim.view.window.notices import draw_messages
-from sim.view.window.panels.diagnostics import GraspPanel, MotorPanel, choose_overlays, draw_inputs
+from sim.view.window.panels.diagnostics import Diagnostics
 from sim.view.window.shell import Window
 from sim.view.window.viewport import Viewport
 from sim.view.window.widgets import SIDEBAR_LINES, card, key_table, section
@@ -16,31 +16,24 @@ LONGEST_STRIDE_S = 1.0  # any further is a jump, whose events were not watched
 
 
 def play(recording: Recording, start: float = 0.0, playing: bool = True) -> None:
-    hz, overlays = recording.header.tick_hz, set[str]()
+    hz = recording.header.tick_hz
     line = timeline.Timeline(recording.ticks, hz, round(start * hz), playing)
-    grasps, motors, shown = GraspPanel(), MotorPanel(), line.tick - 1
+    diagnostics, shown = Diagnostics(), line.tick - 1
     with Window(f"glovesim: {recording.path.name}") as window:
         viewport = Viewport(window, recording.scene, recording.frame_at(0.0))
         for _ in window.frames():
             if not 0 <= line.tick - shown <= LONGEST_STRIDE_S * hz:
-                grasps, motors, shown = GraspPanel(), MotorPanel(), line.tick - 1
+                diagnostics.forget_events()
+                shown = line.tick - 1
             frame, shown = _frame_since(recording, shown, line.tick), line.tick
-            grasps.take(frame)
-            motors.take(frame)
+            diagnostics.take(frame)
             viewport.orbit.steer()
-            viewport.draw(frame, overlays)
+            viewport.draw(frame, diagnostics.overlays)
             draw_messages(messages(frame))
             with card("panels", (1.0, 0.0), SIDEBAR_LINES):
                 if section("Recording"):
                     _describe(recording, line.tick)
-                if section("Overlays", start_open=False):
-                    choose_overlays(overlays)
-                if section("Inputs", start_open=False):
-                    draw_inputs(frame)
-                if section("Motors", start_open=False):
-                    motors.draw(frame)
-                if section("Grasp", start_open=False):
-                    grasps.draw(frame)
+                diagnostics.draw(frame)
             with card("keys", (1.0, 1.0), clickable=False):
                 key_table([*timeline.KEYS, *orbit.KEYS])
             with card("timeline", (0.0, 1.0), lines=50):

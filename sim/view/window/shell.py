@@ -37,7 +37,7 @@ class Window:
             self.context = moderngl.create_context(330)
             self.in_software = "llvmpipe" in self.context.info["GL_RENDERER"]
             owned.callback(imgui.destroy_context, imgui.create_context())
-            _dress(glfw.get_window_content_scale(self._handle)[0] * self._points_per_pixel())
+            _set_style(glfw.get_window_content_scale(self._handle)[0] * self._points_per_pixel())
             glfw.set_key_callback(self._handle, _keep_chords)  # ImGui calls it before its own
             imgui.backends.glfw_init_for_opengl(ctypes.cast(self._handle, ctypes.c_void_p).value or 0, True)
             owned.callback(imgui.backends.glfw_shutdown)
@@ -130,7 +130,7 @@ def _open(title: str) -> Any:
     return handle
 
 
-def _dress(scale: float) -> None:
+def _set_style(scale: float) -> None:
     io, style = imgui.get_io(), imgui.get_style()
     io.set_ini_filename(None)
     font = Path(imgui_bundle.__file__).with_name("assets") / "fonts" / "Roboto" / "Roboto-Regular.ttf"

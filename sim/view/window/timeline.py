@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from imgui_bundle import imgui
 
-from sim.view.window.widgets import PROMPT, pressed
+from sim.view.window.widgets import PROMPT, button, lines, pressed
 
 SPEEDS = (0.1, 0.25, 1.0, 4.0)
 KEYS = [("Space", "play, pause"), ("Left, Right", "one tick; with Shift, a second"), ("Home, End", "start, end")]
@@ -21,9 +21,7 @@ class Timeline:
 
     def draw(self, marks: Sequence[int] = ()) -> None:
         """Show the controls, with a line at each of the marked ticks, and move on by one drawn frame."""
-        if imgui.button("Pause" if self.playing else "Play", (4 * imgui.get_font_size(), 0)) or pressed(
-            imgui.Key.space
-        ):
+        if button("Pause" if self.playing else "Play", width=lines(4)) or pressed(imgui.Key.space):
             self.playing = not self.playing
             if self.playing and self.tick == self._last:
                 self._place = 0.0

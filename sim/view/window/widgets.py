@@ -163,6 +163,17 @@ def may_replace(question: str) -> bool:
     return agreed
 
 
+def text_field(label: str, text: str, hint: str, width: float = -1) -> str:
+    """The text as it now is. A negative width takes all the room but so much."""
+    imgui.set_next_item_width(width)
+    return imgui.input_text_with_hint(label, hint, text)[1]
+
+
+def was_entered() -> bool:
+    """Whether the last field has just been left with Enter."""
+    return imgui.is_item_deactivated() and imgui.is_key_pressed(imgui.Key.enter)
+
+
 def slider(label: str, value: float, limits: tuple[float, float], form: str) -> float | None:
     """The new value, if there is one. Ctrl+click lets one be typed."""
     changed, value = imgui.slider_float(label, value, *limits, form, CLAMPED)

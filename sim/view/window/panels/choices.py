@@ -4,7 +4,7 @@ from imgui_bundle import imgui
 
 from sim.frame import Choose, Frame
 from sim.view.controls import Send, choice_buttons, is_led
-from sim.view.window.widgets import button_row, card
+from sim.view.window.widgets import button, button_row, card, text_field
 
 
 class ChoicePanel:
@@ -20,11 +20,8 @@ class ChoicePanel:
             imgui.pop_font()
             for status in frame.statuses.values():
                 for choice in status.with_reason:
-                    imgui.begin_disabled(not self._reason.strip())
-                    if imgui.button(choice):
+                    if button(choice, bool(self._reason.strip())):
                         send(Choose(status.source, choice, self._reason))
                         self._reason = ""
-                    imgui.end_disabled()
                     imgui.same_line()
-                    imgui.set_next_item_width(-1)
-                    _, self._reason = imgui.input_text_with_hint(f"##{choice}", "First, type why", self._reason)
+                    self._reason = text_field(f"##{choice}", self._reason, "First, type why")

@@ -22,9 +22,15 @@ EVENTS_SHOWN = 4
 
 
 class Diagnostics:
-    def __init__(self, session: RemoteSession) -> None:
+    """With no `session` it is a recording's, which has no timing, no choice of rule, and begins folded."""
+
+    def __init__(self, session: RemoteSession | None = None) -> None:
         self.overlays: set[str] = set()
-        self._session, self._grasps, self._motors, self._timing = session, GraspPanel(), MotorPanel(), TimingPanel()
+        self._session, self._timing = session, TimingPanel()
+        self.forget_events()
+
+    def forget_events(self) -> None:
+        self._grasps, self._motors = GraspPanel(), MotorPanel()
 
     def take(self, frame: Frame) -> None:
         self._grasps.take(frame)
@@ -32,16 +38,18 @@ class Diagnostics:
         self._timing.count_frame()
 
     def draw(self, frame: Frame) -> None:
-        if section("Overlays"):
+        session, is_live = self._session, self._session is not None
+        if section("Overlays", is_live):
             choose_overlays(self.overlays)
-        if section("Inputs"):
+        if section("Inputs", is_live):
             draw_inputs(frame)
-        if section("Motors"):
+        if section("Motors", is_live):
             self._motors.draw(frame)
-        if section("Timing"):
-            self._timing.draw(self._session.timings)
-        if section("Grasp"):
-            choose_rule(frame.state.grasp, self._session.send)
+        if session and section("Timing"):
+            self._timing.draw(session.timings)
+        if section("Grasp", is_live):
+            if session:
+                choose_rule(frame.state.grasp, session.send)
             self._grasps.draw(frame)
 
 

@@ -59,10 +59,8 @@ class SceneEditor:
         if place and self._pressed_on_it and imgui.is_mouse_dragging(0):
             orientation = quat(frame.poses[body, 3:].tolist())
             load = load_of(field_shape(frame.objects[body].item), orientation)
-            foot = Obstacles(frame, self._table, assembly(frame.objects, body)).landing(
-                load, ray_through(camera, place)
-            )
-            self._dragged = np.r_[foot - load.foot, orientation]
+            others = Obstacles(frame, self._table, ignoring=assembly(frame.objects, body))
+            self._dragged = np.r_[others.landing(load, ray_through(camera, place)) - load.foot, orientation]
         elif not imgui.is_mouse_down(0):
             if self._dragged is not None:
                 self._put(frame, body, self._dragged)

@@ -7,7 +7,7 @@ from sim.session.live import recorder
 from sim.tasks import episodes
 from sim.view.controls import Send
 from sim.view.window.notices import Notices
-from sim.view.window.widgets import button, lines, make_room
+from sim.view.window.widgets import button, lines, make_room, text_field, was_entered
 
 RED = (0.8, 0.16, 0.14, 1.0)
 TASK_LINES = 17
@@ -56,9 +56,8 @@ class RecordingPanel:
         make_room("", extra=TASK_LINES)
         if episodes.NAME in frame.statuses:  # a task file names each episode
             return imgui.text(frame.statuses[episodes.NAME].health)
-        imgui.set_next_item_width(lines(TASK_LINES))
-        _, self._typed = imgui.input_text_with_hint("##task", "Task, such as: put the mug in the bowl", self._typed)
-        entered = imgui.is_item_deactivated() and imgui.is_key_pressed(imgui.Key.enter)
+        self._typed = text_field("##task", self._typed, "Task, such as: put the mug in the bowl", lines(TASK_LINES))
+        entered = was_entered()
         if self._since is not None and self._typed.strip() not in ("", self._given):
             make_room("Use for this episode")
             if button("Use for this episode") or entered:

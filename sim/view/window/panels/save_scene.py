@@ -9,7 +9,7 @@ from imgui_bundle import imgui
 from sim.frame import Frame
 from sim.session.live.scene_saver import save_scene, scene_path
 from sim.view.window.notices import Notices
-from sim.view.window.widgets import button, lines, may_replace, typed_path
+from sim.view.window.widgets import button, lines, may_replace, text_field, typed_path, was_entered
 from sim.world.scene import Scene
 
 
@@ -27,9 +27,8 @@ class SavingPanel:
                 self._notices.say(f"Saved {path}")
 
     def draw(self, frame: Frame) -> None:
-        imgui.set_next_item_width(-lines(3.5))
-        _, self._typed = imgui.input_text_with_hint("##scene", "The scene file's name", self._typed)
-        entered = imgui.is_item_deactivated() and imgui.is_key_pressed(imgui.Key.enter)
+        self._typed = text_field("##scene", self._typed, "The scene file's name", -lines(3.5))
+        entered = was_entered()
         imgui.same_line()
         path, is_ready = scene_path(typed_path(self._typed)), bool(self._typed.strip()) and not self._saving
         if button("Save", is_ready) or (entered and is_ready):

@@ -6,7 +6,7 @@ from sim.frame import LEAST_SIGMA_M, MOST_SIGMA_M, Frame, Redo, SaveMesh, SetSig
 from sim.session.live import mesh_saver
 from sim.session.live.remote import RemoteSession
 from sim.view.controls import Button, last_sculpted, undo_buttons
-from sim.view.window.widgets import button_row, make_room, typed_path
+from sim.view.window.widgets import button_row, make_room, text_field, typed_path
 
 KEYS = [("Ctrl+Z, Y", "undo and redo a stroke")]
 
@@ -37,7 +37,6 @@ class SculptingPanel:
         save = SaveMesh(body, typed_path(self._path))
         label = f"Save {frame.objects[body].item.name}###save"
         button_row([*undo_buttons(session.send), Button(label, lambda: session.send(save))])
-        imgui.set_next_item_width(-1)
-        self._path = imgui.input_text_with_hint("##save as", "Save as (OBJ, PLY, STL or GLB)", self._path)[1]
+        self._path = text_field("##save as", self._path, "Save as (OBJ, PLY, STL or GLB)")
         if mesh_saver.NAME in frame.statuses:
             imgui.text_disabled(frame.statuses[mesh_saver.NAME].health)

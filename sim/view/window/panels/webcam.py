@@ -6,13 +6,12 @@ from imgui_bundle import imgui
 
 from sim.frame import Frame
 from sim.inputs.webcam.source import Preview
-from sim.rig.poses import pose, transform
-from sim.rig.vectors import vec
 from sim.view.camera import Camera
 from sim.view.window.marks import GREEN, YELLOW, draw_path, draw_plumb_line
 from sim.view.window.widgets import card
 from sim.world.editing import is_present
 from sim.world.fields import field_shape
+from sim.world.placement import bounds
 from sim.world.scene import Table
 
 WIDTH_LINES = 14.0
@@ -76,11 +75,8 @@ class WebcamPanel:
 
 def _bounding_boxes(frame: Frame) -> np.ndarray:
     """(objects, 2, 3): each one's lowest and highest corner."""
-    boxes = np.empty((len(frame.objects), 2, 3))
-    for box, body, placed in zip(boxes, frame.objects, frame.poses, strict=True):
-        corners = np.transpose(transform(pose(placed), vec(field_shape(body.item).corners.T)))
-        box[:] = corners.min(axis=0), corners.max(axis=0)
-    return boxes[is_present(frame.poses)]
+    present = np.flatnonzero(is_present(frame.poses))
+    return np.reshape([bounds(field_shape(frame.objects[own].item), frame.poses[own]) for own in present], (-1, 2, 3))
 
 
 def _top_under(point: np.ndarray, boxes: np.ndarray) -> float:
