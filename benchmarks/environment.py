@@ -51,6 +51,7 @@ def mujoco_steps_a_second(clips):
     loaded = [dict(np.load(path)) for path in clips]
     for clip, path in zip(loaded, clips, strict=True):
         clip["object_mesh"] = str(path.parent / str(clip["object_mesh"]))
+        clip["joints"] = clip["joints"][np.isfinite(clip["joints"]).all(axis=(1, 2))]
         peer.hulls(clip["object_mesh"])
     hands, start = list(map(peer.Hand, loaded)), time.process_time()
     steps = sum(len(list(peer.run_mujoco(*own))) * FPS / own[0]["fps"] for own in zip(loaded, hands, strict=True))
@@ -87,8 +88,7 @@ def robot(clips, folder):
 
 
 if __name__ == "__main__":
-    whole = [clip for clip in clip_files() if np.isfinite(np.load(clip)["joints"]).all()]  # the peer needs that
-    clips = whole[:: int(sys.argv[1]) if sys.argv[1:] else 10]
+    clips = clip_files()[:: int(sys.argv[1]) if sys.argv[1:] else 10]
     right_handed = [clip for clip in clips if np.load(clip)["side"] == "right"]
     with tempfile.TemporaryDirectory() as name:
         sys.exit(not all([person(clips, Path(name, "person")), robot(right_handed, Path(name, "robot"))]))

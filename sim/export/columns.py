@@ -107,6 +107,14 @@ SCHEMAS = {
             _column("value", pa.float32(), "Metres for a slider, else radians"),
         ]
     ),
+    "robot": pa.schema(
+        [
+            *_WHEN,
+            _column("name", LABEL, "A joint of a robot hand, or a number of its base's pose, such as base.x"),
+            _column("value", pa.float32(), "Metres, radians, or part of a quaternion"),
+            _column("target", pa.float32(), "What it was told to be"),
+        ]
+    ),
     "limbs": pa.schema(
         [
             *_WHEN,

@@ -7,7 +7,7 @@ from sim.export.name_matcher import NameMatcher
 from sim.export.vocabulary import is_in_vocabulary
 
 HIDDEN = "hidden-"  # how a label begins
-TYPED_FOR_PUBLISHING = ("licence", "credit", "robot joint")
+TYPED_FOR_PUBLISHING = ("licence", "credit", "robot joint", "robot link")
 
 
 class FreeTexts:

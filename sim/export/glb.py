@@ -18,14 +18,15 @@ from sim.export.free_texts import FreeTexts
 from sim.export.gltf import Gltf
 from sim.export.track import Track
 from sim.export.worn_limbs import LimbTracks
-from sim.frame import Frame, LimbName, WornLimb
+from sim.frame import Frame, LimbName, RobotFile, WornLimb
 from sim.hand.shape import SIDES, Side
 from sim.hand.skin import hand_skin
 from sim.hand.skin_bones import BONES, skin_bones
 from sim.record.block import Block
+from sim.record.robots import recorded_robot
 from sim.record.surfaces import mesh_file
 from sim.sculpt.sculptures import Sculptures
-from sim.view.appearance import Piece, linear, load_appearance
+from sim.view.appearance import Piece, linear, link_appearance, load_appearance
 from sim.view.soft_model import SoftLook
 from sim.world.drawn_hand import drawn_joints
 from sim.world.editing import is_present
@@ -41,7 +42,7 @@ class _Preview(NamedTuple):
     """What must be known of an episode before its first frame."""
 
     dent_totals: list[int]  # each number of dents that a frame has
-    limbs: dict[LimbName, WornLimb]  # as each is last seen
+    limbs: dict[LimbName, RobotFile, WornLimb]  # as each is last seen
 
 
 def export(collection: Collection, folder: Folder) -> None:
@@ -82,6 +83,7 @@ def _animation(frames: Iterable[Frame], preview: _Preview, table: Table, texts: 
     times, limbs = array("d"), LimbTracks(preview.limbs.values())
     hands: dict[Side, Track] = defaultdict(lambda: Track((len(BONES), 10)))
     objects: dict[tuple[int, str, MeshFile | tuple[int, int], Colour | None], Track] = defaultdict(lambda: Track((10,)))
+    links: dict[tuple[RobotFile, int], Track] = defaultdict(lambda: Track((10,)))
     joints: dict[str, Track] = defaultdict(lambda: Track(()))
     sculptures, dented = Sculptures(), dict[tuple[int, int], list[Piece]]()
     shown: dict[int, int] = {}  # the changes to each soft body that its mesh has
@@ -93,14 +95,17 @@ def _animation(frames: Iterable[Frame], preview: _Preview, table: Table, texts: 
         for body, soft in sculptures.bodies.items() if frame.dents.total in new_meshes else ():
             if soft.changes != shown.get(body, 0):
                 shown[body], dented[body, soft.changes] = soft.changes, SoftLook(soft).whole()
+        if robot := frame.robot:
+            for link_number, placement in enumerate(_unscaled(robot.links)):
+                links[robot.file, link_number].add(number, placement)
         drawn = {}
-        for side, hand in frame.hands.items():
+        for side, hand in frame.hands.items() if not frame.state.robot else ():
             drawn[side] = drawn_joints(
                 hand.joints, SIDES.index(side), frame.near, frame.objects, frame.poses, table, sculptures.shapes
             )
             hands[side].add(number, tucked(skin_bones(side, drawn[side]), side, frame.limbs))
         limbs.add(number, frame.limbs, drawn)
-        for body, placement in enumerate(np.c_[frame.poses, np.ones((len(frame.poses), 3))]):
+        for body, placement in enumerate(_unscaled(frame.poses)):
             if is_present(placement):
                 item = frame.objects[body].item
                 source = (body, shown[body]) if body in shown else mesh_file(item)
@@ -119,11 +124,19 @@ def _animation(frames: Iterable[Frame], preview: _Preview, table: Table, texts: 
             pieces = _appearance(source) if isinstance(source, MeshFile) else dented[source]
             meshes[source, colour] = gltf.mesh(name, pieces, linear(np.array(colour)) if colour else None)
         gltf.add_rigid(name, meshes[source, colour], track.placements(count))
+    for (file, number), track in links.items():
+        if (link := recorded_robot(file).links[number]).seen:
+            name = texts.public("robot link", link.name)
+            gltf.add_rigid(name, gltf.mesh(name, link_appearance(link)), track.placements(count))
     for side, track in hands.items():
         gltf.add_skin(f"{side} hand", hand_skin(side), [f"{side}_{bone}" for bone in BONES], track.placements(count))
     for name, skin, bones, track in limbs.skins():
         gltf.add_skin(name, skin, bones, track.placements(count))
     return gltf
+
+
+def _unscaled(poses: np.ndarray) -> np.ndarray:
+    return np.c_[poses, np.ones((len(poses), 3))]
 
 
 def _slab(table: Table) -> Piece:

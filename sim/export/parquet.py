@@ -1,5 +1,6 @@
 """Tidy tables: one row for each joint, object, contact or event at each tick, and for each grasp."""
 
+import itertools
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
 from typing import Any
@@ -20,7 +21,9 @@ from sim.grasp.grasp_type import GRASP_TYPES
 from sim.grasp.rule import DEFAULT_RULE
 from sim.hand.openxr import JOINT_NAMES, PART_NAMES, measured_joints, to_openxr
 from sim.hand.shape import REGIONS, SIDES, region_of
+from sim.learning.hands import BASE_NAMES
 from sim.record.block import Block
+from sim.record.robots import recorded_robot
 from sim.record.settled_grasps import settled
 from sim.record.tracks import ticks_of, touches
 from sim.world.editing import is_present
@@ -101,6 +104,7 @@ class _Rows:
         self._add_events(block, kept)
         self._add_palms(block, kept)
         self._add_limbs(block, kept)
+        self._add_robot(block, kept)
         self._grasps |= dict.fromkeys(self._finder.follow(block, episodes))
         if not self._finder.holding:
             self.finish()
@@ -249,6 +253,19 @@ class _Rows:
                 Labels(3 * limbs + np.arange(len(limbs)) % 3, _LIMB_JOINTS),
                 *_split(np.concatenate(joints)),
                 block.silent_limbs[rows, limbs],
+            )
+
+    def _add_robot(self, block: Block, kept: np.ndarray) -> None:
+        seen = [(row, state) for row, state in enumerate(block.robots) if state and kept[row]]
+        for file, group in itertools.groupby(seen, lambda own: own[1].file):
+            rows, states = zip(*group, strict=True)
+            joints = (self._texts.public("robot joint", name) for name in recorded_robot(file).joint_names)
+            names = (*BASE_NAMES, *joints)
+            self._tables["robot"].add_columns(
+                *self._when(np.repeat(rows, len(names))),
+                Labels(np.tile(np.arange(len(names)), len(rows)), names),
+                np.concatenate([part for own in states for part in (own.base, own.angles)], dtype="f4"),
+                np.concatenate([part for own in states for part in (own.target_base, own.targets)], dtype="f4"),
             )
 
     def _when(self, rows: np.ndarray) -> list[Any]:

@@ -1,27 +1,31 @@
 """The state, the action and the forces of the hand that a policy drives. An action is where the hand goes next."""
 
 import hashlib
+import itertools
 from collections.abc import Sequence
 from typing import Protocol
 
 import numpy as np
 
 from sim.frame import Command, Frame, HandSample, RobotFile, RobotSample, Sample, UseRobot
-from sim.hand.kinematics import angles_of, pose_hand
+from sim.hand.kinematics import angles_of, flat_digit, place_bone
 from sim.hand.limits import LIMITS
 from sim.hand.openxr import PART_NAMES
 from sim.hand.shape import REGIONS, SIDES, HandShape, Side, region_of, thumbward
 from sim.learning.start import HandSize
-from sim.rig.poses import compose, invert, pose
+from sim.rig.poses import compose, invert, pose, store_pose
+from sim.rig.vectors import vec
 from sim.robot.model import Robot
 from sim.runtime.compiled import kernel
 from sim.world.scene import Table
 
 POSE_NAMES = ("x", "y", "z", "qx", "qy", "qz", "qw")
+BASE_NAMES = tuple(f"base.{name}" for name in POSE_NAMES)
 REACH_M = 1.0  # how far past the table's edges, and twice how far above it, an action may put the wrist
 PALM_M = 0.09  # from a person's wrist to the roots of the fingers
 _ANGLE_NAMES = [f"{part}.{angle}" for part in PART_NAMES[1:] for angle in ("flexion", "spread", "twist")]
 _HAND_NAMES = [*(f"wrist.{name}" for name in POSE_NAMES), *_ANGLE_NAMES]
+_HAND_WIDTH = len(_HAND_NAMES)
 
 
 class Hand(Protocol):
@@ -41,7 +45,8 @@ class Hand(Protocol):
     def forces(self, frame: Frame) -> np.ndarray:
         """Newtons that each finger exerts, along the world's axes."""
 
-    def samples(self, time: float, action: np.ndarray) -> list[Sample]: ...
+    def samples(self, times: Sequence[float], path: np.ndarray) -> Sequence[Sequence[Sample]]:
+        """Each tick's samples, given its time and its action."""
 
     def bounds(self, table: Table) -> np.ndarray:
         """The lowest and the highest action."""
@@ -54,12 +59,13 @@ class HumanHands(Hand):
     """The tracked hand is exactly where it is told to be, so the action is the next state."""
 
     def __init__(self, sizes: Sequence[HandSize]) -> None:
-        self._shapes = [HandShape(own.side, *np.reshape([own.roots, own.lengths], (2, 5, 3))) for own in sizes]
+        self._sizes = np.reshape([(own.roots, own.lengths) for own in sizes], (-1, 2, 5, 3)).astype(float)
+        self._mirrors = np.array([thumbward(own.side) for own in sizes])
         self.sides = [own.side for own in sizes]
         prefixes = [f"{side}." for side in self.sides] if len(sizes) > 1 else [""]
         self.state_names = self.action_names = [prefix + name for prefix in prefixes for name in _HAND_NAMES]
         self.force_names = [f"{prefix}{region}.{axis}" for prefix in prefixes for region in REGIONS for axis in "xyz"]
-        self.quaternions, self.commands = 3 + len(_HAND_NAMES) * np.arange(len(sizes)), ()
+        self.quaternions, self.commands = 3 + _HAND_WIDTH * np.arange(len(sizes)), ()
         self._owners = np.array([SIDES.index(side) for side in self.sides])
 
     def state(self, frame: Frame) -> np.ndarray:
@@ -75,13 +81,10 @@ class HumanHands(Hand):
         _sum_forces(frame.near, self._owners, forces := np.zeros((len(self.sides), len(REGIONS), 3)))
         return forces.ravel()
 
-    def samples(self, time: float, action: np.ndarray) -> list[Sample]:
-        samples: list[Sample] = []
-        for shape in self._shapes:
-            joints = pose_hand(shape, action[7 : len(_HAND_NAMES)].reshape(5, 3, 3), action[:7])
-            samples.append(HandSample(time, shape.side, joints))
-            action = action[len(_HAND_NAMES) :]
-        return samples
+    def samples(self, times: Sequence[float], path: np.ndarray) -> Sequence[Sequence[Sample]]:
+        _pose_hands(self._sizes, self._mirrors, path, joints := np.empty((len(self.sides), len(path), 21, 7)))
+        hands = (map(HandSample, times, itertools.repeat(side), joints[n]) for n, side in enumerate(self.sides))
+        return list(zip(*hands, strict=True))
 
     def bounds(self, table: Table) -> np.ndarray:
         return np.tile(np.c_[_pose_bounds(table), LIMITS.reshape(-1, 2).T], len(self.sides))
@@ -94,9 +97,9 @@ class RobotHand(Hand):
     """The state has every joint as it is. The action has the targets of the joints that have motors."""
 
     def __init__(self, robot: Robot) -> None:
-        self.robot, base = robot, [f"base.{name}" for name in POSE_NAMES]
-        self.state_names = [*base, *robot.joint_names]
-        self.action_names = [*base, *(robot.joint_names[joint] for joint in robot.driven)]
+        self.robot = robot
+        self.state_names = [*BASE_NAMES, *robot.joint_names]
+        self.action_names = [*BASE_NAMES, *(robot.joint_names[joint] for joint in robot.driven)]
         self.force_names = [f"{finger.name}.{axis}" for finger in robot.fingers for axis in "xyz"]
         self.quaternions, self.commands = np.array([3]), [UseRobot(RobotFile(str(robot.path)))]
 
@@ -112,10 +115,10 @@ class RobotHand(Hand):
         assert frame.robot
         return frame.robot.forces.ravel()
 
-    def samples(self, time: float, action: np.ndarray) -> list[Sample]:
-        targets = np.zeros(len(self.robot.joint_names))
-        targets[self.robot.driven] = action[7:]
-        return [RobotSample(time, action[:7], targets)]
+    def samples(self, times: Sequence[float], path: np.ndarray) -> Sequence[Sequence[Sample]]:
+        targets = np.zeros((len(path), len(self.robot.joint_names)))
+        targets[:, self.robot.driven] = path[:, 7:]
+        return [[sample] for sample in map(RobotSample, times, path[:, :7].copy(), targets)]
 
     def bounds(self, table: Table) -> np.ndarray:
         return np.c_[_pose_bounds(table), np.array([self.robot.lower, self.robot.upper])[:, self.robot.driven]]
@@ -148,6 +151,20 @@ def _pose_bounds(table: Table) -> np.ndarray:
 def _resting_wrist(table: Table, side: Side) -> np.ndarray:
     """Palm down, and pointing across the table."""
     return np.array([0.18 * thumbward(side), -table.size[1] / 2 - 0.1, 0.2, 0, 0, 0.5**0.5, 0.5**0.5])
+
+
+@kernel
+def _pose_hands(sizes: np.ndarray, mirrors: np.ndarray, path: np.ndarray, joints: np.ndarray) -> None:
+    """Fill `joints`, which is (hands, ticks, 21, 7), from each tick's action."""
+    for hand, mirror in enumerate(mirrors):
+        for tick, action in enumerate(path):
+            own = action[hand * _HAND_WIDTH :]
+            store_pose(joints[hand, tick, 0], pose(own))
+            for digit in range(5):
+                frame = flat_digit(pose(own), vec(sizes[hand, 0, digit]), digit, mirror)
+                for bone in range(3):
+                    angles, length = vec(own[7 + 9 * digit + 3 * bone :]), sizes[hand, 1, digit, bone]
+                    frame = place_bone(joints[hand, tick], digit, bone, frame, angles, length, mirror)
 
 
 @kernel

@@ -1,6 +1,7 @@
 """One episode, driven by actions."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -28,7 +29,7 @@ class Simulation:
         self._hand, self._bounds = hand, hand.bounds(start.scene.table)
         self._path = np.tile(start.action, (TICKS_A_STEP, 1)).astype(float)  # where the hand is at each tick of a step
         _plan(self._path, self._path[-1].copy(), self._bounds, hand.quaternions)
-        self._input = _Input([*hand.samples(0.0, self._path[-1].copy()), *head_samples(start)])
+        self._input = _Input([*hand.samples([0.0], self._path[-1:])[0], *head_samples(start)])
         self._session = Session(start.scene, [self._input], grasp=start.grasp)
         _arrange(self._session.world, start)
         self.frame = self._session.tick([UseHaptics(False), *hand.commands])
@@ -39,8 +40,9 @@ class Simulation:
     def step(self, action: np.ndarray) -> None:
         """Move the hand to this action at a steady speed. The first verdict stands."""
         _plan(self._path, action, self._bounds, self._hand.quaternions)
-        for place in self._path.copy():
-            self._input.samples = self._hand.samples(self._session.ticks / TICK_HZ, place)
+        times = [(self._session.ticks + tick) / TICK_HZ for tick in range(TICKS_A_STEP)]
+        for samples in self._hand.samples(times, self._path):
+            self._input.samples = samples
             self.frame = self._session.tick()
             self.verdict = self.verdict or self.judge.take(self.frame)
 
@@ -49,10 +51,10 @@ class Simulation:
 
 
 class _Input(Participant):
-    def __init__(self, samples: list[Sample]) -> None:
+    def __init__(self, samples: Sequence[Sample]) -> None:
         self.samples = samples
 
-    def poll(self, time: float) -> list[Sample]:
+    def poll(self, time: float) -> Sequence[Sample]:
         return self.samples
 
 

@@ -1,5 +1,6 @@
 """The files in a LeRobot export from which the environment starts its episodes. LeRobot itself does not read them."""
 
+import functools
 from pathlib import Path
 from typing import TypeVar
 
@@ -27,9 +28,10 @@ class StoredStarts:
         if (version := self._read(LAYOUT_FILE, _Versioned).version) > LAYOUT_VERSION:
             raise InputError(f"{root}: version {version} is newer than this glovesim reads ({LAYOUT_VERSION}); upgrade")
         self.layout = self._read(LAYOUT_FILE, Layout)
+        self.start = functools.lru_cache(maxsize=1024)(self._start)
         self.count = len(list((self.root / FOLDER).glob("episode-*.json")))
 
-    def start(self, episode: int) -> EpisodeStart:
+    def _start(self, episode: int) -> EpisodeStart:
         """With every mesh as an absolute path."""
         start = self._read(name := START_FILE.format(episode), EpisodeStart)
         scene, layout = start.scene, self.layout

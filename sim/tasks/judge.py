@@ -1,7 +1,7 @@
 """Scoring one attempt from its frames, the same way for a person and a program, and whatever the grasp rule."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -9,18 +9,17 @@ import numpy as np
 from sim.errors import InputError
 from sim.files.settings import unknown
 from sim.frame import TICK_HZ, Frame, HeadSample
-from sim.hand.shape import DIGITS, SIDES, Side
+from sim.hand.shape import Side
 from sim.tasks.conditions import joint_lacking, lacking
+from sim.tasks.measures import closeness, penetration_and_gap
 from sim.tasks.relations import Placed
 from sim.tasks.task import Condition, PythonStep, Step, Task, names_in
 from sim.tasks.tracked_object import LIFTED_M, SEATED, Sight, TrackedObject
-from sim.world.contacts import NEAR_M
 from sim.world.meshes.shape import load_shape
 from sim.world.world import ShapeLoader
 
 LOOK_EVERY = 4  # ticks
 LOOK_S = LOOK_EVERY / TICK_HZ
-PALM, BONES_PER_DIGIT = 0, 3
 JOINT_MOVED = 0.002  # metres or radians between looks; a hold that does this is of use
 
 
@@ -57,7 +56,7 @@ class Judge:
         self._first_tick: int | None = None
         self._time = self._step_began = 0.0
         self._met_since: float | None = None
-        self._joints: dict[str, float] = {}
+        self._joints: Mapping[str, float] = {}
         self._unused_holds: set[Side] = set()
         self._in_the_air: set[str] = set()  # carried, and not yet dropped or set down
         self._drops = self._false_grasps = 0
@@ -114,11 +113,12 @@ class Judge:
                 raise InputError(unknown("object", name, list(bodies)))
             self._watched[name] = TrackedObject(bodies[name], self._placed(frame, bodies[name]))
         self._sliders = {own.name for body in frame.objects for own in body.item.joints if own.type == "slider"}
+        self._may_spare = {name for each in conditions if each.count for name in names_in(each.object)}
         self._handled = {name: self._watched[name] for name in handled}
         self._floor = min([0.0, *(own.start.lowest for own in self._watched.values())]) - LIFTED_M
 
     def _look(self, frame: Frame) -> Verdict | None:
-        if not np.isfinite(frame.poses).all():
+        if not math.isfinite(sum(frame.poses.ravel().tolist())):
             return self._verdict("error", "the physics gave an object no finite pose")
         self.saw_a_hand |= bool(frame.hands or frame.robot)
         for own in self._watched.values():
@@ -132,8 +132,8 @@ class Judge:
             self.steps_done, self._step_began, self._met_since = self.steps_done + 1, self._time, None
         if self.steps_done == len(self._task.steps):
             return self._verdict("success")
-        limits = ((self._task.time_limit_s, 0.0), (self.step.time_limit_s, self._step_began))
-        self.is_out_of_time = any(limit and self._time - since >= limit for limit, since in limits)
+        self.is_out_of_time = self._time >= (self._task.time_limit_s or math.inf)
+        self.is_out_of_time |= self._time - self._step_began >= (self.step.time_limit_s or math.inf)
         return self.out_of_time() if self.is_out_of_time else None
 
     def _is_step_done(self, frame: Frame) -> bool:
@@ -175,7 +175,6 @@ class Judge:
 
     def _mishap(self, carried: list[TrackedObject]) -> str:
         """Count drops, and say what has failed the attempt, if anything."""
-        may_spare = {name for each in self._task.conditions if each.count for name in names_in(each.object)}
         for name, own in self._handled.items():
             if own in carried and not own.is_falling:
                 self._in_the_air.add(name)
@@ -185,19 +184,18 @@ class Judge:
                 self._drops += is_drop
                 if is_drop and not (self._task.may_drop if own.is_falling else self._task.may_set_down):
                     return "dropped"
-            if own.placed.lowest < self._floor and not own.at_it and name not in may_spare:
+            if own.placed.lowest < self._floor and not own.at_it and name not in self._may_spare:
                 return "knocked off the table" if name == self._thing else f"{name} fell off the table"
         return ""
 
     def _measure(self, frame: Frame, carried: list[TrackedObject]) -> None:
-        before, self._joints = self._joints, dict(frame.joints)
-        if any(abs(self._joints.get(name, value) - value) > JOINT_MOVED for name, value in before.items()):
+        before, self._joints = self._joints, frame.joints
+        if before and any(abs(self._joints.get(name, value) - value) > JOINT_MOVED for name, value in before.items()):
             self._unused_holds -= {hold.side for hold in frame.holds}
-        near = frame.near[frame.near["owner"] < len(SIDES)]
         for own in carried:
             self._unused_holds -= own.holding
-            self._depths.append(_penetration_and_gap(near[near["body"] == own.body]))
-        touching = np.clip(near["depth"] + NEAR_M, 0, NEAR_M).sum()
+            self._depths.append(penetration_and_gap(frame.near, own.body))
+        touching = closeness(frame.near)
         if self._depths or self.steps_done or touching > self._most_touching:
             self._most_touching, self._telling_moment = touching, self._time
 
@@ -211,10 +209,3 @@ class Judge:
         penetration, gap = np.mean(self._depths, axis=0).round(6).tolist() if self._depths else (None, None)
         seconds, drops = round(self._time, 3), int(self._drops)
         return Verdict(outcome, reason, seconds, drops, self._false_grasps, penetration, gap, self._telling_moment)
-
-
-def _penetration_and_gap(near: np.ndarray) -> tuple[float, float]:
-    gaps = np.full((len(SIDES), len(DIGITS)), NEAR_M)
-    digits = near[near["part"] != PALM]
-    np.minimum.at(gaps, (digits["owner"], (digits["part"] - 1) // BONES_PER_DIGIT), -digits["depth"])
-    return near["depth"].max(initial=0.0), np.sort(gaps, axis=None)[:2].clip(min=0).mean()

@@ -9,8 +9,7 @@ from scipy.ndimage import map_coordinates
 from scipy.spatial import ConvexHull
 from scipy.spatial.distance import cdist
 
-from sim.rig.axes import turned_axes
-from sim.rig.rotations import quat
+from sim.tasks import measures
 from sim.world.meshes.shape import Shape
 
 TOUCHING_M = 0.005  # above the error of a distance field, and of the convex parts on which objects rest
@@ -26,19 +25,16 @@ class Placed(NamedTuple):
     origin: np.ndarray
     axes: np.ndarray  # a row for each of its own
     centre: np.ndarray  # of mass
+    lowest: float  # the height of its lowest point
 
     @classmethod
     def at(cls, shape: Shape, object_to_world: np.ndarray) -> "Placed":
-        origin, axes = object_to_world[:3], turned_axes(quat(object_to_world[3:].tolist()))
-        return cls(shape, origin, axes, origin + shape.inertial_to_object[:3] @ axes)
+        lowest = measures.place(object_to_world, shape.inertial_to_object, shape.corners, rows := np.empty((4, 3)))
+        return cls(shape, object_to_world[:3], rows[:3], rows[3], lowest)
 
     @property
     def up_in_object(self) -> np.ndarray:
         return self.axes[:, 2]
-
-    @property
-    def lowest(self) -> float:
-        return float(self.origin[2] + (self.shape.corners @ self.up_in_object).min())
 
     @property
     def probes(self) -> np.ndarray:
@@ -84,7 +80,8 @@ def share_inside(content: Placed, container: Placed) -> float:
 
 def prepare(shape: Shape) -> None:
     """Do now what the first use of a shape would."""
-    _hull_planes(shape), _outline(shape), _radius(shape)
+    _hull_planes(shape), _outline(shape), _radius(shape), Placed.at(shape, np.ones(7))
+    measures.warm_up()
 
 
 def _meets(points: np.ndarray, body: Placed, away: np.ndarray) -> bool:

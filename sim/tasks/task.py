@@ -47,7 +47,7 @@ class Condition(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=T
     @property
     def is_about_objects(self) -> bool:
         tests = (self.lifted, self.held, self.released, self.inside, self.on, self.upright, self.near, self.across)
-        return any(test is not None for test in (*tests, self.in_sight, self.at_rest))
+        return tests.count(None) < len(tests) or self.in_sight is not None or self.at_rest is not None
 
 
 class Step(Condition, frozen=True, forbid_unknown_fields=True, omit_defaults=True, kw_only=True):

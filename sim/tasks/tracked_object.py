@@ -1,5 +1,6 @@
 """An object of a task, followed from one look to the next."""
 
+import itertools
 import math
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -9,6 +10,8 @@ import numpy as np
 from sim.frame import Frame
 from sim.hand.shape import SIDES, Side
 from sim.rig.rotations import quat, rotate
+from sim.rig.vectors import ZERO, scale, sub
+from sim.tasks.measures import hands_within
 from sim.tasks.relations import TOUCHING_M, Placed, is_within
 
 LIFTED_M = 0.03  # from where it lay to its lowest point
@@ -39,12 +42,13 @@ SEATED = Sight(np.array([0.0, -0.57, 0.42]), np.array([0.0, 0.74, -0.672]))  # w
 class TrackedObject:
     def __init__(self, body: int, start: Placed) -> None:
         self.body, self.start, self.placed = body, start, start
-        self.velocity, self.height = np.zeros(3), 0.0  # its lowest point, above where it lay
+        self.velocity, self.height = ZERO, 0.0  # its lowest point, above where it lay
         self.holding: set[Side] = set()  # as the grasp rule says
         self.at_it: set[Side] = set()  # those, and the hands that are near it
         self.is_carried = False
         self.first_hand: Side | None = None  # to carry it
-        self.is_in_sight: bool | None = None  # its hand; None if that is at the edge of sight, or there is none
+        self._centre = start.centre.tolist()
+        self._seen: tuple[Frame, Sight] | None = None  # at the last look
         self._lay_at, self._still_for = max(start.lowest, 0.0), 0.0
 
     @property
@@ -64,12 +68,26 @@ class TrackedObject:
     def has_landed(self) -> bool:
         return self.placed.lowest < TOUCHING_M or (not self.holding and abs(self.height) < TOUCHING_M)
 
+    @property
+    def is_in_sight(self) -> bool | None:
+        """Whether its hand is. None if that is at the edge of sight, or there is none."""
+        if not (self.hands and self._seen):
+            return None
+        frame, sight = self._seen
+        if frame.robot:
+            angle, is_lost = sight.angle_to(frame.robot.base[:3]), False
+        elif hand := frame.hands.get(min(self.holding or self.hands)):
+            angle, is_lost = sight.angle_to(hand.joints[KNUCKLE, :3]), frame.time - hand.time > LOST_S
+        else:
+            return None
+        return True if angle < IN_SIGHT else False if is_lost or angle > OUT_OF_SIGHT else None
+
     def follow(self, frame: Frame, elapsed: float, sight: Sight, others: Iterable[Placed]) -> None:
-        before, self.placed = self.placed, Placed.at(self.placed.shape, frame.poses[self.body])
-        self.velocity, lowest = (self.placed.centre - before.centre) / elapsed, self.placed.lowest
-        near = frame.near[(frame.near["body"] == self.body) & (frame.near["depth"] > -WITH_HAND_M)]
+        self.placed, self._seen = Placed.at(self.placed.shape, frame.poses[self.body]), (frame, sight)
+        before, self._centre, lowest = self._centre, self.placed.centre.tolist(), self.placed.lowest
+        self.velocity = scale(sub(self._centre, before), 1 / elapsed)
         self.holding = {hold.side for hold in frame.holds if hold.body == self.body}
-        self.at_it = self.holding | {SIDES[owner] for owner in near["owner"].tolist() if owner < len(SIDES)}
+        self.at_it = self.holding.union(itertools.compress(SIDES, hands_within(frame.near, self.body, WITH_HAND_M)))
         self._still_for = self._still_for + elapsed if not self.at_it and abs(self.velocity[2]) < LYING_M_S else 0.0
         if self._still_for > LYING_S:
             self._lay_at = max(lowest, 0.0)
@@ -84,10 +102,3 @@ class TrackedObject:
             )
         if self.is_carried:
             self.first_hand = self.first_hand or min(self.holding or self.at_it)
-        self.is_in_sight = None
-        if self.hands and frame.robot:
-            angle = sight.angle_to(frame.robot.base[:3])
-            self.is_in_sight = True if angle < IN_SIGHT else False if angle > OUT_OF_SIGHT else None
-        elif self.hands and (hand := frame.hands.get(min(self.holding or self.hands))):
-            angle, is_lost = sight.angle_to(hand.joints[KNUCKLE, :3]), frame.time - hand.time > LOST_S
-            self.is_in_sight = True if angle < IN_SIGHT else False if is_lost or angle > OUT_OF_SIGHT else None
