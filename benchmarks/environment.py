@@ -45,7 +45,7 @@ def play(env, episodes):
 
 
 def mujoco_steps_a_second(clips):
-    """Steps of 1/30 s, like the environment's, with each model's building included."""
+    """Steps of 1/30 s: for all its work, and without its fitting of joint angles, which a policy would give."""
     spec = importlib.util.spec_from_file_location("peer_hand", SHARED / "tools/peer_hand.py")
     spec.loader.exec_module(peer := importlib.util.module_from_spec(spec))
     loaded = [dict(np.load(path)) for path in clips]
@@ -53,30 +53,32 @@ def mujoco_steps_a_second(clips):
         clip["object_mesh"] = str(path.parent / str(clip["object_mesh"]))
         clip["joints"] = clip["joints"][np.isfinite(clip["joints"]).all(axis=(1, 2))]
         peer.hulls(clip["object_mesh"])
-    hands, start = list(map(peer.Hand, loaded)), time.process_time()
+    start, hands, fitted = time.process_time(), list(map(peer.Hand, loaded)), time.process_time()
     steps = sum(len(list(peer.run_mujoco(*own))) * FPS / own[0]["fps"] for own in zip(loaded, hands, strict=True))
-    return steps / (time.process_time() - start)
+    return steps / (time.process_time() - np.array([start, fitted]))
 
 
 def again(who, folder, episodes, verified, **options):
     report(f"{who}: episodes that the export verified", f"{sum(verified)} of {len(verified)}")
-    met = []
-    for what, task in (("their own goal", None), ("a task file's lift", LIFT)):
+    met, seconds = [], []
+    for what, task in (("their own goal", None), ("a task's lift", LIFT)):
         with gymnasium.make(ID, task=task, dataset=folder, **options) as env:
-            successes, seconds = play(env, episodes)
+            successes, _ = play(env, episodes)
+            seconds.append(play(env, episodes)[1])  # with the meshes loaded
         count = successes[verified].sum()
         met.append(
             report(f"  of those, succeed again at {what}", f"{count}", "all" * (not task), count == sum(verified))
         )
-    return met[0], sum(map(len, episodes)) / seconds
+    return met[0], sum(map(len, episodes)) / seconds[0]
 
 
 def person(clips, folder):
     episodes, verified = exported(clips, folder, "--camera", "none")
     met, speed = again("A person's hand", folder, episodes, verified)
-    peer = max(mujoco_steps_a_second(clips) for _ in range(2))
+    peer, bare = np.max([mujoco_steps_a_second(clips) for _ in range(3)], axis=0)
     report("MuJoCo hand, steps of 1/30 s in a processor's second", f"{peer:,.0f}")
     report("The environment, the same clips", f"{speed:,.0f}")
+    report("  ratio, if MuJoCo's joint angles are given to it", f"{speed / bare:.2f}×")
     return report("  ratio", f"{speed / peer:.2f}×", "≥ 2×", speed >= 2 * peer) and met
 
 

@@ -63,4 +63,6 @@ def penetration_and_gap(near: np.ndarray, body: int) -> tuple[float, float]:
 
 
 def warm_up() -> None:
+    """Load the compiled loops now, and not in the first tick of an attempt."""
+    place(np.ones(7), np.ones(7), np.ones((1, 3)), np.empty((4, 3)))
     hands_within(NO_CONTACTS, 0, 0.0), closeness(NO_CONTACTS), penetration_and_gap(NO_CONTACTS, 0)

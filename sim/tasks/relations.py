@@ -80,7 +80,7 @@ def share_inside(content: Placed, container: Placed) -> float:
 
 def prepare(shape: Shape) -> None:
     """Do now what the first use of a shape would."""
-    _hull_planes(shape), _outline(shape), _radius(shape), Placed.at(shape, np.ones(7))
+    _hull_planes(shape), _outline(shape), _radius(shape)
     measures.warm_up()
 
 
