@@ -6,7 +6,7 @@ from msgspec.structs import replace
 from scipy.spatial.transform import Rotation
 
 from sim.errors import InputError
-from sim.frame import TICK_HZ, Recentre, Reset, RobotFile, RobotSample, UseRobot
+from sim.frame import TICK_HZ, Recentre, Reset, RobotFile, RobotSample, UseRobot, UseScene
 from sim.hand.shape import region_of
 from sim.participant import Mailbox
 from sim.robot.model import load_robot
@@ -170,6 +170,12 @@ def test_it_lets_go_when_it_is_taken_away(scene, command):
         assert run(session, 0.8, use())[-1].holds
         frame = session.tick([command])
     assert frame.robot is None and "release" in [event.kind for event in frame.events]
+
+
+def test_it_stays_for_a_new_scene(scene):
+    with Session(Scene(), [Puppet(lifting)]) as session:
+        session.tick([use()])
+        assert track(run(session, 1.1, UseScene(scene)))[-1, 2] > 0.15
 
 
 def test_a_missing_robot_changes_nothing(tmp_path):
