@@ -7,7 +7,7 @@ import pytest
 from msgspec.structs import replace
 
 from sim.frame import Reset, Reshape, UseGraspRule
-from sim.runtime.cache import cache_folder
+from sim.runtime.cache import cache_folder, cached_arrays
 from sim.session.live import run_live
 from sim.session.live.mesh_import import SessionImporter, with_hulls_first
 from sim.world.meshes import shape
@@ -49,8 +49,14 @@ assert held and not late, late
 def new(tmp_path, monkeypatch):
     """An object with no convex parts yet, which this process cannot make."""
     item = box(tmp_path, (0.04, 0.05, 0.0611), collision="parts")
-    (cache_folder() / f"parts-{shape._content_name(*shape._identity(item))}.npz").unlink(missing_ok=True)
-    monkeypatch.delattr(shape, "_make_parts")
+    with monkeypatch.context() as patch:
+        patch.setattr(shape, "is_cached", lambda name: (cache_folder() / f"{name}.npz").unlink(missing_ok=True))
+        shape.has_parts(item)
+
+    def never_making_parts(name, make):
+        return cached_arrays(name, (lambda: pytest.fail("made in this process")) if "parts" in name else make)
+
+    monkeypatch.setattr(shape, "cached_arrays", never_making_parts)
     return item
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from glove_pi.protocol import FINGERS
 from glove_pi.protocol import IMUS as IMU_NAMES
 from sim.frame import TrackerSample
-from sim.inputs.calibration.takes import FEWEST_SAMPLES, Refused, Take
+from sim.inputs.calibration.takes import FEWEST_SAMPLES, ImuTake, Refused
 from sim.inputs.glove.fingers import ALL
 from sim.inputs.glove.streams import Streams
 
@@ -53,7 +53,7 @@ def step_at(elapsed: float, timetable: Sequence[tuple[GuideStep, float, float]])
 class Guide:
     def __init__(self, start: float, pace: float) -> None:
         self.prompt = ""
-        self.takes = {step.name: Take() for step in STEPS}
+        self.takes = {step.name: ImuTake() for step in STEPS}
         self._start, self._schedule = start, schedule(pace)
         self._sampled = -math.inf
         self._worked = start

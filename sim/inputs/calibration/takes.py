@@ -18,7 +18,7 @@ class Refused(Exception):
     """A calibration that cannot be trusted. The text is the cause and the remedy."""
 
 
-class Take:
+class ImuTake:
     def __init__(self) -> None:
         self.working = -1  # the IMUs that worked throughout
         self.times: list[float] = []

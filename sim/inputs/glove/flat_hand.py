@@ -10,7 +10,7 @@ from scipy.spatial.transform import Rotation
 from glove_pi.protocol import IMUS as IMU_NAMES
 from sim.hand.imus import IMUS, flat_bones
 from sim.inputs.calibration.profile import Profile, TrackerMount
-from sim.inputs.calibration.takes import Refused, Take, steady, ups
+from sim.inputs.calibration.takes import ImuTake, Refused, steady, ups
 from sim.inputs.glove.headings import heading_between
 from sim.inputs.glove.palm import TILT_APART
 from sim.rig.rotations import IDENTITY, inverse, multiply, quat
@@ -27,7 +27,7 @@ class Zero(NamedTuple):
     tracker: TrackerMount | None
 
 
-def zero(profile: Profile, flat: Take) -> Zero:
+def zero(profile: Profile, flat: ImuTake) -> Zero:
     turns, bones = flat.still("it lay flat"), flat_bones(profile.side)
     mounts = np.array(profile.bone_to_sensor or [IDENTITY] * IMUS)
     levelled, tilts = level(mounts, bones, turns)

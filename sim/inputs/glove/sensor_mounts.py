@@ -18,7 +18,7 @@ from glove_pi.protocol import IMUS as IMU_NAMES
 from sim.hand.imus import IMUS, TYPICAL_THUMB, flat_bones, imu_angles
 from sim.hand.kinematics import pose_hand
 from sim.inputs.calibration.profile import Profile, TrackerMount
-from sim.inputs.calibration.takes import STILL, Refused, Take, principal, steady, ups
+from sim.inputs.calibration.takes import STILL, ImuTake, Refused, principal, steady, ups
 from sim.inputs.glove.flat_hand import flat_headings, level
 from sim.rig.rotations import IDENTITY
 
@@ -35,7 +35,7 @@ _KNUCKLES = [3, 6, 9, 12]
 _LEVEL = np.tile(IDENTITY, (IMUS, 1))
 
 
-def calibrate(profile: Profile, takes: Mapping[str, Take]) -> Profile:
+def calibrate(profile: Profile, takes: Mapping[str, ImuTake]) -> Profile:
     """The profile with all that the takes show. `Refused` says why they cannot be trusted."""
     flat, bones = takes["flat"].still("it lay flat"), flat_bones(profile.side)
     # Until the end, these take a frame that is the palm's when the hand is flat, and not the bone's, to the sensor.
@@ -131,7 +131,7 @@ def _thumb(profile: Profile, pinches: np.ndarray) -> tuple[tuple[float, float], 
     return (float(gains[0]), float(gains[1])), math.sqrt(np.mean(widths**2))
 
 
-def _tracker(profile: Profile, takes: Mapping[str, Take], bones: np.ndarray) -> TrackerMount:
+def _tracker(profile: Profile, takes: Mapping[str, ImuTake], bones: np.ndarray) -> TrackerMount:
     """While the index fingertip is planted, position + turn · (offset to the tip) is the same point throughout."""
     flat, pivot = takes["flat"], takes["pivot"]
     if 2 * len(flat.trackers) < len(flat.times) or 2 * len(pivot.trackers) < len(pivot.times):

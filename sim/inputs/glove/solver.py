@@ -12,7 +12,7 @@ from sim.hand.imus import IMUS, NO_COMPENSATION, PAPER_COMPENSATION, imu_angles
 from sim.hand.kinematics import pose_hand
 from sim.inputs.calibration.guide import SAMPLE_EVERY_S, Guide
 from sim.inputs.calibration.profile import Profile, TrackerMount
-from sim.inputs.calibration.takes import FEWEST_SAMPLES, Refused, Take
+from sim.inputs.calibration.takes import FEWEST_SAMPLES, ImuTake, Refused
 from sim.inputs.glove.fingers import ALL, PALM_BIT, THUMB_BASE, Fingers
 from sim.inputs.glove.flat_hand import zero
 from sim.inputs.glove.headset_palm import HeadsetPalm
@@ -58,7 +58,7 @@ class GloveSolver:
         self._room_to_world = np.array(ROOM_TO_WORLD)
         self._tracker: TrackerSample | None = None
         self._guide: Guide | None = None
-        self._flat: Take | None = Take()
+        self._flat: ImuTake | None = ImuTake()
         self._zero_by, self._measured = math.inf, -math.inf
         self._time = self._sure = 0.0
         self._asked: list[Callable[[float], None]] = []  # each begins at the next `update`, which has the time
@@ -142,11 +142,11 @@ class GloveSolver:
 
     def _begin_calibration(self, time: float) -> None:
         self._guide, self.not_flat = Guide(time, self._solving.pace), ""
-        self._flat = None if self.fingers else Take()
+        self._flat = None if self.fingers else ImuTake()
 
     def _begin_zero(self, time: float) -> None:
         if not self._guide:
-            self._flat, self._zero_by = Take(), time + REZERO_WAITS_S if self.fingers else math.inf
+            self._flat, self._zero_by = ImuTake(), time + REZERO_WAITS_S if self.fingers else math.inf
 
     def _calibrate(self, guide: Guide, time: float, tracker: TrackerSample | None) -> None:
         restarted = self.streams.restarted
@@ -159,24 +159,24 @@ class GloveSolver:
         if self.fingers:
             self.fingers.unalign(restarted)
 
-    def _await_flat(self, flat: Take, time: float, tracker: TrackerSample | None) -> None:
+    def _await_flat(self, flat: ImuTake, time: float, tracker: TrackerSample | None) -> None:
         streams = self.streams
         if time > self._zero_by:
             self._flat, self.refusal = None, f"not re-zeroed: {self.not_flat or 'the glove sent nothing'}"
             self.not_flat = ""
         elif not streams.working or (flat.times and streams.restarted):
-            self._flat = Take()
+            self._flat = ImuTake()
         elif not flat.times or streams.time - flat.times[-1] >= SAMPLE_EVERY_S:
             flat.add(streams, tracker)
             if len(flat.times) >= FEWEST_SAMPLES and streams.time - flat.times[0] >= ZERO_S:
                 try:
                     self._zero(self.profile, flat)
                 except Refused as refusal:
-                    self._flat, self.not_flat = Take(), str(refusal)
+                    self._flat, self.not_flat = ImuTake(), str(refusal)
         if not self.fingers:
             streams.restarted = 0
 
-    def _zero(self, profile: Profile, flat: Take) -> None:
+    def _zero(self, profile: Profile, flat: ImuTake) -> None:
         bone_to_sensor, headings, tracker = zero(profile, flat)
         self.fingers = Fingers(
             profile.side, bone_to_sensor, headings, flat.working & ALL, self._solving.drift == "corrected"

@@ -11,7 +11,7 @@ import numpy as np
 from sim.frame import Frame, HandSample, Reset, Sample, Status, Steering, UseScene
 from sim.inputs.mouse import handles as jointed
 from sim.inputs.mouse.arm import LOOK_TICKS, NATURAL, RELAXED, Arm, Motion
-from sim.inputs.mouse.carry import Carry, pick_up, plan_grip
+from sim.inputs.mouse.carry import MouseCarry, pick_up, plan_grip
 from sim.inputs.mouse.clearance import narrow_gaps, pointed_at, surface_at
 from sim.inputs.mouse.obstacles import UP, Hit, Load
 from sim.inputs.mouse.poke import poke
@@ -115,7 +115,7 @@ class MouseHand(Source):
             return
         yield from pick_up(arm, body, grip)
         if arm.hold:
-            yield from Carry(arm).run()
+            yield from MouseCarry(arm).run()
         else:
             self._prompt = f"The {item.name} did not stay in the hand; click another part of it"
         yield from self._let_go(grip.width, 0.03)
@@ -132,7 +132,7 @@ class MouseHand(Source):
         if arm.hold and jointed.axes_of(arm.frame, body := arm.hold.body):
             yield from jointed.work(arm, body)
             if arm.hold and not jointed.axes_of(arm.frame, body):  # a cap has come off
-                yield from Carry(arm).run()
+                yield from MouseCarry(arm).run()
         else:
             self._prompt = "The hand found no hold there; click another part of the handle"
         yield from self._let_go(handle.width, jointed.STANDOFF_M)

@@ -10,7 +10,7 @@ from scipy.spatial.transform import Rotation
 from sim.frame import TICK_HZ, Frame, Steering
 from sim.hand.shape import SIDES, region_of
 from sim.inputs.mouse.jaws import Jaws
-from sim.inputs.mouse.obstacles import Load, Obstacles
+from sim.inputs.mouse.obstacles import FrameObstacles, Load
 from sim.rig.axes import turned_axes
 from sim.rig.poses import Pose
 from sim.rig.rotations import Quat, from_rotation_vector, multiply, normalised, quat, turn_between
@@ -77,8 +77,8 @@ class Arm:
         closures = np.full(5, closures)
         return self.jaws.joints(_level(closures), closures)[:, :3] @ turned_axes(turn)
 
-    def obstacles(self, ignoring: Collection[int] = ()) -> Obstacles:
-        return Obstacles(self.frame, self.table, ignoring)
+    def obstacles(self, ignoring: Collection[int] = ()) -> FrameObstacles:
+        return FrameObstacles(self.frame, self.table, ignoring)
 
     def contacts(self, depth: float) -> np.ndarray:
         near = self.frame.near

@@ -56,7 +56,7 @@ def _attached(frame: Frame, body: int) -> list[int]:
     ]
 
 
-class Carry:
+class MouseCarry:
     """The hand must be holding something."""
 
     def __init__(self, arm: Arm) -> None:

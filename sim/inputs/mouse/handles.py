@@ -8,7 +8,7 @@ import numpy as np
 from sim.frame import TICK_HZ, Frame
 from sim.inputs.grip_finder import TIP_M
 from sim.inputs.mouse.arm import NATURAL_HEADING, Arm, Motion
-from sim.inputs.mouse.obstacles import Hit, Obstacles
+from sim.inputs.mouse.obstacles import FrameObstacles, Hit
 from sim.rig.axes import turned_axes
 from sim.rig.poses import Pose, compose, pose, transform
 from sim.rig.rotations import IDENTITY, Quat, from_axes, from_rotation_vector, quat, rotate
@@ -80,7 +80,7 @@ def axes_of(frame: Frame, body: int | None) -> list[Axis]:
     return [*axes_of(frame, parent_of(frame.objects, body)), *own]
 
 
-def button_top(frame: Frame, obstacles: Obstacles, hit: Hit, axis: Axis, view: np.ndarray) -> Hit | None:
+def button_top(frame: Frame, obstacles: FrameObstacles, hit: Hit, axis: Axis, view: np.ndarray) -> Hit | None:
     """The middle of a button's face, wherever it was clicked. None if this is no button."""
     low, high = axis.limits
     if hit.body is None or axis.joint.type != "slider" or high - low > BUTTON_TRAVEL_M:
@@ -91,7 +91,7 @@ def button_top(frame: Frame, obstacles: Obstacles, hit: Hit, axis: Axis, view: n
     return Hit(hit.body, top.point if top.body == hit.body else hit.point, outward)
 
 
-def find_handle(frame: Frame, obstacles: Obstacles, hit: Hit, axis: Axis, view: np.ndarray) -> Handle | None:
+def find_handle(frame: Frame, obstacles: FrameObstacles, hit: Hit, axis: Axis, view: np.ndarray) -> Handle | None:
     """A grip on the clicked part, square to its link. It is best along the part's motion, or a knob's axis."""
     seed, best = hit.point - hit.normal * TIP_M / 2, axis.velocity(hit.point)
     if axis.is_twisted_at(hit.point):
@@ -153,7 +153,7 @@ def _values(frame: Frame, axes: list[Axis]) -> np.ndarray:
     return np.array([frame.joints[axis.joint.name] for axis in axes])
 
 
-def _handle(obstacles: Obstacles, seed: np.ndarray, outward: np.ndarray, across: np.ndarray) -> Handle | None:
+def _handle(obstacles: FrameObstacles, seed: np.ndarray, outward: np.ndarray, across: np.ndarray) -> Handle | None:
     """The grip that comes in against `outward`, if the part at the seed fits between the jaws with room for them."""
     for _ in range(2):
         thumb, fingers = (_way_out(obstacles, seed, way) for way in (-across, across))
@@ -173,7 +173,7 @@ def _handle(obstacles: Obstacles, seed: np.ndarray, outward: np.ndarray, across:
     return Handle(seed, from_axes(vec(across), vec(np.cross(outward, across)), vec(outward)), width)
 
 
-def _way_out(obstacles: Obstacles, seed: np.ndarray, way: np.ndarray) -> float:
+def _way_out(obstacles: FrameObstacles, seed: np.ndarray, way: np.ndarray) -> float:
     """How far along a way a fingertip is first clear of everything."""
     distances = np.arange(0, WIDEST_M, 0.001)
     clear = obstacles.gaps(_POINT, seed + np.outer(distances, way)) > TIP_M

@@ -53,7 +53,7 @@ def load_of(shape: Shape, orientation: Quat) -> Load:
     return Load(np.vstack([shape.probes @ axes, extremes]), shape.inertial_to_object[:3] @ axes)
 
 
-class Obstacles:
+class FrameObstacles:
     """A frame's objects, as they were before any dent."""
 
     def __init__(self, frame: Frame, table: Table, ignoring: Collection[int] = ()) -> None:

@@ -19,7 +19,7 @@ from sim.world.scene import Point
 RIGHT_SHOULDER = (0.19, -0.62, 0.3)  # of a seated person
 
 
-class Grip(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class NamedGrip(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """An entry of scenes/assets/grips.toml, which explains the fields."""
 
     posture: str
@@ -33,7 +33,7 @@ class Grip(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 class Holdable(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     mass: float
-    grips: dict[str, Grip]
+    grips: dict[str, NamedGrip]
 
 
 @functools.cache
@@ -48,7 +48,7 @@ def grip_names() -> list[str]:
     return [f"{mesh}/{grip}" for mesh, holdable in holdables().items() for grip in holdable.grips]
 
 
-def find_grip(name: str) -> Grip:
+def find_grip(name: str) -> NamedGrip:
     if name not in grip_names():
         raise InputError(unknown("grip", name, grip_names()))
     mesh, grip = name.split("/")
@@ -78,7 +78,7 @@ class Placement(NamedTuple):
         return np.r_[self.middle - self.orientation.apply(centre / 1000), self.orientation.as_quat()]
 
 
-def place_palm(grip: Grip, side: Side, object_to_world: np.ndarray, scale: float | tuple[float, ...]) -> Placement:
+def place_palm(grip: NamedGrip, side: Side, object_to_world: np.ndarray, scale: float | tuple[float, ...]) -> Placement:
     """Where a named grip is, on its object."""
     in_object = np.where(np.array([*"xyz"]) == grip.mirror, thumbward(side), 1)
     at, facing, across = in_object * (grip.at, grip.facing, grip.across)

@@ -6,8 +6,7 @@ import numpy as np
 
 from sim.avatar.limbs.limb import Limb
 from sim.avatar.limbs.samples import measure, mount, sensors_of
-from sim.avatar.tape import Alignment, Tape, align, mend
-from sim.avatar.tape.loose_ends import part, wound_span
+from sim.avatar.tape import Alignment, Tape, align, mend, part, wound_span
 from sim.errors import InputError
 from sim.frame import LimbFit, LimbName, Sample, TapeSample
 from sim.inputs.tapes.sequence import live_span, raw_tape

@@ -9,8 +9,7 @@ import numpy as np
 
 from sim.avatar.emulated_tapes import RATE_HZ
 from sim.avatar.limbs.medial import check_winding, medial_axis
-from sim.avatar.tape import Alignment, Tape, TapeError, align, mend
-from sim.avatar.tape.loose_ends import part, wound_span
+from sim.avatar.tape import Alignment, Tape, TapeError, align, mend, part, wound_span
 from sim.avatar.tape.vectors import lengths
 from sim.errors import InputError, errors_about
 from sim.inputs.tapes.files import read_tables

@@ -26,7 +26,7 @@ EMULATED_NOISE_RAD = 0.001
 NAME = "tapes"
 
 
-class Track(NamedTuple):
+class LimbTrack(NamedTuple):
     """One limb's readings, ready to play."""
 
     fit: LimbFit
@@ -38,7 +38,7 @@ class Track(NamedTuple):
 class PlayedTapes(Source):
     """With no `period_s` to repeat in, each limb stays in its last pose."""
 
-    def __init__(self, tracks: Sequence[Track], period_s: float = np.inf) -> None:
+    def __init__(self, tracks: Sequence[LimbTrack], period_s: float = np.inf) -> None:
         self._tracks, self._period_s = tracks, period_s
         self._fits: list[LimbFit] = [track.fit for track in tracks]
         self._reading = -1
@@ -79,22 +79,22 @@ def open_tapes(text: str = "") -> Source:
     return StreamedTapes(int(port or DEFAULT_PORT), method)
 
 
-def emulated_tracks(method: str, limbs: Sequence[LimbName] = LIMBS) -> list[Track]:
+def emulated_tracks(method: str, limbs: Sequence[LimbName] = LIMBS) -> list[LimbTrack]:
     wearer, times, tracks = Wearer(EMULATED_NOISE_RAD), np.arange(round(Wearer.PERIOD_S * RATE_HZ)) / RATE_HZ, []
     for name in limbs:
         readings = [wearer.read_limb(LIMBS.index(name), time) for time in times]
         alignment = align(readings[0].tape)
         tapes = [mend(reading.tape, alignment) for reading in readings]
         mounts = [np.r_[reading.base_in_torso - (0, 0, SHOULDER_HEIGHT_M), 0, 0, 0, 1] for reading in readings]
-        tracks.append(Track(measure(name, method, tapes)[0], times, [sensors_of(tape) for tape in tapes], mounts))
+        tracks.append(LimbTrack(measure(name, method, tapes)[0], times, [sensors_of(tape) for tape in tapes], mounts))
     return tracks
 
 
-def _file_track(name: LimbName, path: str, method: str) -> Track:
+def _file_track(name: LimbName, path: str, method: str) -> LimbTrack:
     tapes, times = joined([read_take(path)])
     with errors_about(path, TapeError):
         fit, limb = measure(name, method, tapes)
-    return Track(fit, times, [sensors_of(tape) for tape in tapes], [mount(fit, limb, tapes[0])] * len(tapes))
+    return LimbTrack(fit, times, [sensors_of(tape) for tape in tapes], [mount(fit, limb, tapes[0])] * len(tapes))
 
 
 def _warm_up() -> None:

@@ -37,7 +37,7 @@ class Preview(NamedTuple):
 
     picture: np.ndarray  # (height, width, 3) bytes of RGB
     pixels: tuple[np.ndarray, ...]  # (21, 2) for each hand
-    reach: np.ndarray | None  # see `Workspace.reach`
+    reach: np.ndarray | None  # see `CameraWorkspace.reach`
 
 
 class WebcamSource(Source):

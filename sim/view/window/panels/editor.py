@@ -7,7 +7,7 @@ from imgui_bundle import imgui
 from msgspec.structs import replace
 
 from sim.frame import DeleteObject, Frame, MoveObject, SetMass
-from sim.inputs.mouse.obstacles import Obstacles, load_of
+from sim.inputs.mouse.obstacles import FrameObstacles, load_of
 from sim.rig.poses import compose, invert, pose
 from sim.rig.rotations import from_rotation_vector, multiply, quat
 from sim.session.live.scene_saver import standing
@@ -49,7 +49,7 @@ class SceneEditor:
         """Follow the pointer and keys, and mark the chosen object."""
         place = pointer()
         if place and imgui.is_mouse_clicked(0):
-            body = Obstacles(frame, self._table).hit(ray_through(camera, place)).body
+            body = FrameObstacles(frame, self._table).hit(ray_through(camera, place)).body
             self._chosen, self._pressed_on_it = None if body is None else assembly(frame.objects, body)[0], True
         if (body := self._chosen) is None or body not in _listed(frame):
             self._chosen = self._dragged = None
@@ -59,7 +59,7 @@ class SceneEditor:
         if place and self._pressed_on_it and imgui.is_mouse_dragging(0):
             orientation = quat(frame.poses[body, 3:].tolist())
             load = load_of(field_shape(frame.objects[body].item), orientation)
-            others = Obstacles(frame, self._table, ignoring=assembly(frame.objects, body))
+            others = FrameObstacles(frame, self._table, ignoring=assembly(frame.objects, body))
             self._dragged = np.r_[others.landing(load, ray_through(camera, place)) - load.foot, orientation]
         elif not imgui.is_mouse_down(0):
             if self._dragged is not None:
