@@ -20,6 +20,7 @@ from sim.study import dialogue
 from sim.study.journal import Began, Design, Journal, Note, Redone, Result, digests_of
 from sim.study.participant_session import ParticipantSession
 from sim.study.protocol import Protocol, Setups, load_protocol, schedule
+from sim.tasks import measures
 from sim.tasks.conditions import criterion
 from sim.view.browser.address import Serving
 from sim.view.browser.link import BrowserLink
@@ -50,6 +51,7 @@ def run_participant(
                 session.device.open(condition.input)
             warm_up(everything, condition.grasp)
         foxglove.warm_up(everything)  # into the cache, or each recorder would compile while trials went by
+        measures.warm_up()
         journal.begin(design)
         _note_interruption(journal)
         order = ", ".join(block.condition.name for block in session.unfinished)
