@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from sim.retarget.situation import FINGERTIPS, THUMB_TIP, Situation
+from sim.retarget.situation import THUMB_TIP, Situation
 from sim.retarget.skin import Skin
 from sim.rig.poses import pose, untransform
 from sim.rig.rotations import rotate
@@ -38,22 +38,11 @@ class Grip(NamedTuple):
     normals: np.ndarray
 
 
-def person_axes(situation: Situation) -> np.ndarray:
-    """Rows: from the thumb to the fingers, along the row of fingers, and from the grip back to the palm."""
-    hand = situation.hand
-    back = hand[[0, 9, 9]].mean(axis=0) - situation.pinch
-    # Where the tips nearly meet, the bones behind them still say which way they press.
-    across = hand[FINGERTIPS].mean(axis=0) - hand[THUMB_TIP] + 0.3 * (hand[[6, 10]].mean(axis=0) - hand[2])
-    row = np.cross(back, across)
-    axes = np.array([across, row * np.sign(row @ (hand[13] - hand[5])), np.cross(across, row)])
-    return np.asarray(axes / np.linalg.norm(axes, axis=1, keepdims=True))
-
-
 def sample_grips(
     situation: Situation, skin: Skin, dice: np.random.Generator, count: int, boldness: float, best: int
 ) -> list[Grip]:
     """The best of `count` samples. `boldness` scales how far they may be from the person's grip."""
-    axes, fingers, radius = person_axes(situation), len(skin.pads), skin.tip_radius
+    axes, fingers, radius = situation.axes, len(skin.pads), skin.tip_radius
     upwards = np.cross(axes[2], (0, 0, 1)) * dice.uniform(0, 0.8 * boldness, (count, 1))
     spreads = boldness * dice.uniform(0.5, 2.0, (count, 1))
     turns = Rotation.from_rotvec(upwards + dice.normal(0, TURN * spreads, (count, 3)))

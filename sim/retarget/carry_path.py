@@ -7,7 +7,8 @@ from scipy.ndimage import gaussian_filter1d, maximum_filter1d
 from scipy.spatial.transform import RigidTransform
 
 from sim.retarget.clearance import Obstacles, Solver
-from sim.retarget.grasps import OPEN_GAP_M, TABLE_GAP_M, Grasp, Situation, margins, opened, squeezed
+from sim.retarget.grasps import OPEN_GAP_M, TABLE_GAP_M, Grasp, margins, opened, squeezed
+from sim.retarget.situation import Situation
 from sim.retarget.takes import FPS, Carry
 from sim.retarget.transforms import as_poses, eased, interpolated, moved, rigid, share_of, smoothed
 from sim.retarget.waypoints import Waypoints, joined, waypoints
@@ -16,8 +17,8 @@ from sim.robot.inverse_kinematics import GOAL
 CLEAR_M = 0.04  # from the object, where the way in begins
 LEAST_GAP_M = 0.001
 STRIDE_M, STRIDE_S, MOST_STRIDES = 0.008, 0.035, 30
-CLOSING_S, PRESSING_S, SETTLING_S = 0.2, 0.15, 0.05
-SLOWER = 1.0  # than the person
+CLOSING_S = np.array([0.0, 0.15, 0.12, 0.04])  # the times to touch, to press and to settle
+MAY_TOUCH_M = 0.022
 SMOOTHING_FRAMES, STARTING_FRAMES = 1.5, 5
 BLENDING_FRAMES = 15  # from where the robot finds the object to where the person had it
 UP = np.array([0.0, 0.0, 1.0])
@@ -31,74 +32,68 @@ class CarryPath(NamedTuple):
     way_out: Waypoints  # empty if the object stays in the hand
 
 
-class ObjectPath(NamedTuple):
-    poses: np.ndarray
-    frames: np.ndarray
+class CarryPlanner:
+    """Makes the paths of one carry, for any grasp."""
+
+    def __init__(self, solver: Solver, situation: Situation, carry: Carry) -> None:
+        self.solver, self.situation, self._is_released = solver, situation, carry.is_released
+        self.object_path, self._frames = _object_path(carry, situation.shape.corners)
+        self._motions = rigid(self.object_path) * rigid(self.object_path[0]).inv()
+
+    def way_in(self, grasp: Grasp) -> np.ndarray | None:
+        """Found backwards: the open hand backs away and gives way to what it meets. None if it is caught."""
+        solver, obstacles = self.solver, self.situation.obstacles
+        start = opened(solver, grasp, obstacles)
+        palm = rigid(start).apply(solver.robot.palm_to_base[:3])
+        from_object = _unit(palm - self.situation.centre_of_mass)
+        away = _unit(_unit(palm - grasp.contacts["point"].mean(axis=0)) + 0.7 * from_object)
+        stiffness, gaps = solver.stiffness(1.0, 0.02, 5e-4), margins(obstacles, OPEN_GAP_M)
+        only_object = Obstacles(obstacles.surfaces[:1], obstacles.distances, obstacles.poses[:1], obstacles.planes[:0])
+        for rise in (0.3, 2.0, -away[2]):
+            states, stride = [start], STRIDE_M * _unit(away + rise * UP)
+            while len(states) <= MOST_STRIDES and solver.gap(states[-1], obstacles, LEAST_GAP_M) >= LEAST_GAP_M:
+                if solver.gap(states[-1], only_object, CLEAR_M) >= CLEAR_M:
+                    return np.array(states[::-1])
+                rest = states[-1].copy()
+                rest[:3] += stride
+                states.append(solver.solve(states[-1], rest, stiffness, NO_GOALS, obstacles, gaps, 4))
+        return None
+
+    def path(self, grasp: Grasp, way: np.ndarray, slip: RigidTransform | None = None, share: float = 1.0) -> CarryPath:
+        """`slip` is how the object is known to move in the grasp. The hand makes up for this share of it as it goes."""
+        pressed, motions = squeezed(self.solver, grasp, self.situation.obstacles), self._motions
+        if slip is not None:
+            motions = motions * share_of(slip.inv(), share * eased(np.linspace(0, 1, len(motions))))
+        carried = moved(pressed, motions)
+        heights = _lowest(motions, self.solver.surface(grasp.state))
+        carried[1:, 2] += smooth_lift(min(heights[0], TABLE_GAP_M) - heights)[1:]
+        going_in = waypoints(way, STRIDE_S, self._frames[0])
+        closing = waypoints(np.array([way[-1], grasp.state, pressed, pressed]), CLOSING_S, self._frames[0])
+        out = joined(going_in, closing).reversed()
+        states = moved(out.states, rigid(carried[-1]) * rigid(pressed).inv())
+        out = waypoints(states, out.seconds, self._frames[-1]) if self._is_released else waypoints(states[:0], 0, 0)
+        return CarryPath(going_in, closing, waypoints(carried, 1 / FPS, self._frames), out)
+
+    def links_near(self, grasp: Grasp) -> tuple[set[int], set[int]]:
+        """The links that may come to touch the object, and those that may touch the table."""
+        near = self.solver.near(grasp.state, self.situation.obstacles, MAY_TOUCH_M)
+        at_table = (near["obstacle"] >= len(self.situation.obstacles.poses)) & (near["gap"] < MAY_TOUCH_M / 2)
+        return set(near["link"][near["obstacle"] == 0].tolist()), set(near["link"][at_table].tolist())
 
 
-def object_path(carry: Carry, corners: np.ndarray) -> ObjectPath:
-    """The object's path from where the robot finds it: smooth, with a gentle start and end, and out of the table."""
+def _object_path(carry: Carry, corners: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """From where the robot finds it: smooth, gentle at each end, and out of the table. Also the person's frames."""
     path, blending = rigid(carry.path), min(BLENDING_FRAMES, len(carry.path) - 1)
     offset = path[0].inv() * rigid(carry.before[carry.body])
     path *= share_of(offset, 1 - eased(np.arange(len(path)) / max(blending, 1)))
     padded = np.pad(as_poses(path), ((2, 2), (0, 0)), "edge")
-    poses, frames = smoothed(padded, SMOOTHING_FRAMES), np.arange(len(padded), dtype=float)
     at = np.arange(len(padded) + STARTING_FRAMES)
     speeds = eased(at / STARTING_FRAMES) * eased(at[::-1] / STARTING_FRAMES)
-    wanted = np.cumsum(speeds) * frames[-1] / speeds.sum()
-    poses = interpolated(poses, frames, wanted)
+    wanted = np.cumsum(speeds) * (len(padded) - 1) / speeds.sum()
+    poses = interpolated(smoothed(padded, SMOOTHING_FRAMES), np.arange(len(padded)), wanted)
     heights = _lowest(rigid(poses), corners)
     poses[1:, 2] += smooth_lift(min(heights[0], 0) - heights)[1:]
-    return ObjectPath(poses, carry.first + np.clip(wanted - 2, 0, len(carry.path) - 1))
-
-
-def way_in(solver: Solver, grasp: Grasp, situation: Situation) -> np.ndarray | None:
-    """Found backwards: the open hand backs away and gives way to what it meets. None if it is caught."""
-    obstacles, robot = situation.obstacles, solver.robot
-    start = opened(solver, grasp, obstacles)
-    palm = rigid(start).apply(robot.palm_to_base[:3])
-    away = _unit(_unit(palm - grasp.contacts["point"].mean(axis=0)) + 0.7 * _unit(palm - situation.centre_of_mass))
-    stiffness, gaps = solver.stiffness(1.0, 0.02, 5e-4), margins(obstacles, OPEN_GAP_M)
-    only_object = obstacles._replace(
-        surfaces=obstacles.surfaces[:1], poses=obstacles.poses[:1], planes=np.zeros((0, 4))
-    )
-    for direction in (_unit(away + rise * UP) for rise in (0.3, 2.0, -away[2])):
-        states = [start]
-        while len(states) <= MOST_STRIDES and solver.gap(states[-1], obstacles, LEAST_GAP_M) >= LEAST_GAP_M:
-            if solver.gap(states[-1], only_object, CLEAR_M) >= CLEAR_M:
-                return np.array(states[::-1])
-            rest = states[-1].copy()
-            rest[:3] += STRIDE_M * direction
-            states.append(solver.solve(states[-1], rest, stiffness, NO_GOALS, obstacles, gaps, 4))
-    return None
-
-
-def carry_path(
-    solver: Solver,
-    grasp: Grasp,
-    obstacles: Obstacles,
-    way: np.ndarray,
-    path: ObjectPath,
-    is_released: bool,
-    depth: float,
-    slip: RigidTransform | None = None,
-) -> CarryPath:
-    """`slip` is how the object is known to move in the grasp, for which the hand makes up as it goes."""
-    pressed, first, last = squeezed(solver, grasp, obstacles, depth), path.frames[0], path.frames[-1]
-    motions = rigid(path.poses) * rigid(path.poses[0]).inv()
-    if slip is not None:
-        motions = motions * share_of(slip.inv(), eased(np.linspace(0, 1, len(motions))))
-    carried = moved(pressed, motions)
-    heights = _lowest(motions, solver.surface(grasp.state))
-    carried[1:, 2] += smooth_lift(min(heights[0], TABLE_GAP_M) - heights)[1:]
-    closing = waypoints(
-        np.array([way[-1], grasp.state, pressed, pressed]), [0, CLOSING_S, PRESSING_S, SETTLING_S], first
-    )
-    going_in = waypoints(way, STRIDE_S, first)
-    out = joined(going_in, closing).reversed()
-    out = waypoints(moved(out.states, rigid(carried[-1]) * rigid(pressed).inv()), out.seconds, last)
-    out = out if is_released else Waypoints(*(own[:0] for own in out))
-    return CarryPath(going_in, closing, waypoints(carried, SLOWER / FPS, path.frames), out)
+    return poses, carry.first + np.clip(wanted - 2, 0, len(carry.path) - 1)
 
 
 def _lowest(motions: RigidTransform, points: np.ndarray) -> np.ndarray:

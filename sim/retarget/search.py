@@ -1,4 +1,4 @@
-"""The search for a grasp that carries one object: the best samples are tried in physics until one holds."""
+"""The search for a grasp that carries one object: the best samples are tried in physics until one holds well."""
 
 from typing import NamedTuple
 
@@ -6,10 +6,10 @@ import numpy as np
 from msgspec.structs import replace
 from scipy.spatial.transform import RigidTransform
 
-from sim.retarget.carry_path import CarryPath, ObjectPath, carry_path, object_path, way_in
+from sim.retarget.carry_path import CarryPath, CarryPlanner
 from sim.retarget.clearance import Solver
-from sim.retarget.grasps import SQUEEZE_M, Grasp, GraspSampler
-from sim.retarget.situation import Situation, situation_of
+from sim.retarget.grasps import Grasp, sample_grasps
+from sim.retarget.situation import situation_of
 from sim.retarget.takes import Carry, Take
 from sim.retarget.transforms import rigid
 from sim.retarget.trial import Trials
@@ -17,83 +17,98 @@ from sim.retarget.waypoints import joined, sampled
 from sim.robot.body import STEP_HZ
 from sim.world.meshes.shape import load_shape
 
-TRIED = 2
-BOLDNESS = (1.0, 1.0, 1.4, 1.4, 2.0, 2.0, 3.0, 3.0)
-WORST = (2.5, 3.5, 4, 4.5, 5, 5.5, 6, 99)
-MOST_STEPS = 7000
+
+class Round(NamedTuple):
+    boldness: float  # how far its samples stray from the person's grip
+    worst_cost: float  # of a grasp that is worth a trial
+    friction: float  # of its trials. A grasp that holds with less than the true friction has a margin
+
+
+ROUNDS = (
+    Round(1.0, 2.5, 0.7),
+    Round(1.0, 3.5, 0.7),
+    Round(1.4, 4.0, 0.8),
+    Round(1.4, 4.5, 0.8),
+    Round(2.0, 5.0, 0.9),
+    Round(2.0, 6.0, 0.9),
+    Round(3.0, 7.0, 1.0),
+    Round(3.0, np.inf, 1.0),
+    Round(4.0, np.inf, 1.0),
+)
+TRIALS_IN_ROUND = 2
+MOST_STEPS = 6000  # of physics, for one carry
+# A grasp's error is 1 if the object ends this far off, turned this far, or held this far from the person's grip.
+OFF_M, TURNED, STRAY_M = 0.02, np.radians(12), 0.028
+MOST_STRAY_ERROR = 8.0  # a wrong grip is still better than a lost object
+GOOD_ERROR, STEPS_FOR_ERROR = 0.4, 2000  # the search accepts more error as it goes on
+SLIGHT_SLIP, GREAT_SLIP = 1.5, 25.0  # as errors: one that is made up for with no second trial, and one past mending
+DROPPED = 1000.0
 HOLDING_S = 0.25
-FRICTIONS = (0.9, 0.68)
-MISPLACED_M = 0.003
-NEAR_M, NEAR_TURN, NEAR_CONTACTS_M = 0.012, np.radians(8), 0.028
+MISPLACED_M = np.array([0.002, 0.002, 0, 0, 0, 0, 0])
 
 
 class Candidate(NamedTuple):
-    error: float  # below 1 if it held well in every trial
+    error: float
     path: CarryPath
 
 
 class GraspSearch:
     def __init__(self, solver: Solver, take: Take, carry: Carry) -> None:
         self._solver, self._take, self._carry, self._item = solver, take, carry, take.items[carry.body]
-        self._rounds, self._steps, self._dice = list(zip(BOLDNESS, WORST, strict=True)), 0, np.random.default_rng(0)
-        self._waiting, self._failed = list[Grasp](), list[Candidate]()
+        self._rounds, self._steps, self._dice = list(ROUNDS), 0, np.random.default_rng(0)
+        self._waiting, self._tried = list[Grasp](), list[Candidate]()
 
     def next_path(self) -> CarryPath | None:
-        """Each path that passes its trials; then the others, the best first; then None."""
-        if self._rounds and self._steps < MOST_STEPS and (path := self._search()):
-            return path
-        self._failed.sort(key=lambda candidate: -candidate.error)
-        return self._failed.pop().path if self._failed else None
+        """The best path that has not been given yet."""
+        if self._should_go_on():
+            self._search()
+        self._tried.sort(key=lambda candidate: -candidate.error)
+        return self._tried.pop().path if self._tried else None
 
-    def _search(self) -> CarryPath | None:
-        solver, carry, waiting = self._solver, self._carry, self._waiting
-        situation = situation_of(self._take, carry)
-        path, sampler = object_path(carry, situation.shape.corners), GraspSampler(solver, situation, self._dice)
-        with Trials(solver.robot, self._item, load_shape(replace(self._item, collision="parts"))) as trials:
-            while self._rounds and self._steps + trials.steps < MOST_STEPS:
-                (boldness, worst), tried = self._rounds.pop(0), 0
-                waiting += sampler.sample(boldness)
-                waiting.sort(key=lambda grasp: -grasp.cost)
-                while waiting and waiting[-1].cost < worst and tried < TRIED:
-                    if (way := way_in(solver, grasp := waiting.pop(), situation)) is None:
-                        continue
+    def _should_go_on(self) -> bool:
+        return self._steps < MOST_STEPS and all(own.error > GOOD_ERROR + self._steps / STEPS_FOR_ERROR for own in self._tried)
+
+    def _search(self) -> None:
+        planner = CarryPlanner(self._solver, situation_of(self._take, self._carry), self._carry)
+        trials = Trials(self._solver.robot, load_shape(replace(self._item, collision="parts")), self._item.mass)
+        while self._rounds and self._should_go_on():
+            own, left = self._rounds.pop(0), TRIALS_IN_ROUND
+            self._waiting += sample_grasps(self._solver, planner.situation, self._dice, own.boldness)
+            self._waiting.sort(key=lambda grasp: -grasp.cost)
+            while left and self._waiting and self._waiting[-1].cost < own.worst_cost and self._should_go_on():
+                if (way := planner.way_in(grasp := self._waiting.pop())) is not None:
+                    left, before = left - 1, trials.steps
                     if self._item.joints:  # a trial has no joints, so only a session can tell
-                        return carry_path(solver, grasp, situation.obstacles, way, path, carry.is_released, SQUEEZE_M)
-                    tried, candidate = tried + 1, _tried(solver, trials, situation, grasp, way, path, carry.is_released)
-                    if candidate.error < 1:
-                        self._steps += trials.steps
-                        return candidate.path
-                    self._failed.append(candidate)
-        self._rounds.clear()
-        return None
+                        self._tried.append(Candidate(0.0, planner.path(grasp, way)))
+                    else:
+                        self._tried.append(_candidate(planner, trials, grasp, way, own.friction))
+                    self._steps += trials.steps - before
 
 
-def _tried(
-    solver: Solver,
-    trials: Trials,
-    situation: Situation,
-    grasp: Grasp,
-    way: np.ndarray,
-    path: ObjectPath,
-    is_released: bool,
-) -> Candidate:
-    """The first trial shows how the object settles in the grasp. The second makes up for that, and is harder."""
-    start, end = rigid(path.poses[0]), rigid(path.poses[-1])
-    pinch, slip = start.inv().apply(situation.pinch), None
-    error = 0.0
-    for number, friction in enumerate(FRICTIONS):
-        planned = carry_path(solver, grasp, situation.obstacles, way, path, is_released, SQUEEZE_M, slip)
-        states = sampled(joined(planned.closing, planned.carrying), solver.robot, STEP_HZ)
-        misplaced = path.poses[0] + number * MISPLACED_M * np.array([0.7, 0.7, 0, 0, 0, 0, 0])
-        outcome = trials.run(np.pad(states, ((0, round(HOLDING_S * STEP_HZ)), (0, 0)), "edge"), misplaced, friction)
+def _candidate(planner: CarryPlanner, trials: Trials, grasp: Grasp, way: np.ndarray, friction: float) -> Candidate:
+    """A trial shows how the object settles in the grasp. The path makes up for that, and is tried again if it is much."""
+    start, end = rigid(planner.object_path[0]), rigid(planner.object_path[-1])
+    pinch, path = start.inv().apply(planner.situation.pinch), planner.path(grasp, way)
+    best = Candidate(DROPPED + grasp.cost, path)
+    trials.keep_only(*planner.links_near(grasp))
+    for is_second in (False, True):
+        states = sampled(joined(path.closing, path.carrying), planner.solver.robot, STEP_HZ)
+        states = np.pad(states, ((0, round(HOLDING_S * STEP_HZ)), (0, 0)), "edge")
+        outcome = trials.run(states, planner.object_path[0] + (0 if is_second else MISPLACED_M), friction)
         if not outcome:
-            return Candidate(3.0 + error if number else 100.0 + grasp.cost / 100, planned)
+            break
         reached = rigid(outcome.object_to_world)
-        stray = np.linalg.norm(outcome.contacts.mean(axis=0) - pinch)
-        off, turned = np.linalg.norm(reached.translation - end.translation), (end.inv() * reached).rotation.magnitude()
-        error = max(off / NEAR_M, turned / NEAR_TURN, (stray / NEAR_CONTACTS_M) ** 2)
-        if not number and (stray > 1.3 * NEAR_CONTACTS_M or error > 4):
-            return Candidate(min(error, 15) + 4, planned)
-        motion: RigidTransform = rigid(states[-1]) * rigid(grasp.state).inv()
-        slip = motion.inv() * reached * start.inv()
-    return Candidate(min(float(error), 15), planned)
+        slipped = _error(end.inv() * reached)
+        strayed = min((np.linalg.norm(outcome.contacts.mean(axis=0) - pinch) / STRAY_M) ** 4, MOST_STRAY_ERROR)
+        best = min(best, Candidate(float(slipped + strayed + is_second * 0.5), path), key=lambda own: own.error)
+        if slipped > GREAT_SLIP:
+            break
+        slip = rigid(grasp.state) * rigid(states[-1]).inv() * reached * start.inv()
+        path = planner.path(grasp, way, slip, friction)
+        if slipped < SLIGHT_SLIP:
+            return Candidate(float(slipped / 4 + strayed + is_second * 0.5), path)
+    return best
+
+
+def _error(motion: RigidTransform) -> float:
+    return float((np.linalg.norm(motion.translation) / OFF_M) ** 2 + (motion.rotation.magnitude() / TURNED) ** 2)

@@ -11,7 +11,8 @@ from sim.world.fields import field_shape
 from sim.world.meshes.shape import Shape
 
 MOST_OBSTACLES = 12
-THUMB_TIP, FINGERTIPS = 4, [8, 12]
+WRIST, THUMB_KNUCKLE, THUMB_TIP, INDEX_KNUCKLE, MIDDLE_KNUCKLE = 0, 2, 4, 5, 9
+MIDDLE_JOINTS, FINGERTIPS = [6, 10], [8, 12]  # of the first two fingers
 
 
 class Situation(NamedTuple):
@@ -23,6 +24,7 @@ class Situation(NamedTuple):
     centre_of_mass: np.ndarray
     hand: np.ndarray  # (21, 3): where the person's keypoints were on the object
     pinch: np.ndarray  # the middle of the person's grip: between the thumb and the first two fingers
+    axes: np.ndarray  # rows: from that thumb to the fingers, along their row, and back to the palm
     downs: np.ndarray  # (n, 3): where gravity points during the carry, as the object sees it
 
 
@@ -31,16 +33,26 @@ def situation_of(take: Take, carry: Carry) -> Situation:
     to_start, keypoints = (start * rigid(carry.path).inv()).as_matrix(), take.keypoints[carry.first : carry.last + 1]
     hand = np.median(np.einsum("fij,fkj->fki", to_start[:, :3, :3], keypoints) + to_start[:, None, :3, 3], axis=0)
     planes = np.vstack([TABLE, np.linalg.inv(to_start[-1])[2]]) if carry.is_released else TABLE
-    shape = field_shape(item)
+    shape, pinch = field_shape(item), (hand[THUMB_TIP] + hand[FINGERTIPS].mean(axis=0)) / 2
     return Situation(
         nearby(take, carry.before, hand, carry.body, planes),
         shape,
         item.mass,
         start.apply(shape.inertial_to_object[:3]),
         hand,
-        (hand[THUMB_TIP] + hand[FINGERTIPS].mean(axis=0)) / 2,
+        pinch,
+        _grip_axes(hand, pinch),
         -to_start[[0, len(to_start) // 2, -1], :3, 2],
     )
+
+
+def _grip_axes(hand: np.ndarray, pinch: np.ndarray) -> np.ndarray:
+    """Where the tips nearly meet, the bones behind them still say which way they press."""
+    back = (hand[WRIST] + 2 * hand[MIDDLE_KNUCKLE]) / 3 - pinch
+    across = hand[FINGERTIPS].mean(axis=0) - hand[THUMB_TIP] + 0.3 * (hand[MIDDLE_JOINTS].mean(axis=0) - hand[THUMB_KNUCKLE])
+    row = np.cross(back, across)
+    axes = np.array([across, row * np.copysign(1, row @ (hand[MIDDLE_KNUCKLE] - hand[INDEX_KNUCKLE])), np.cross(across, row)])
+    return np.asarray(axes / np.linalg.norm(axes, axis=1, keepdims=True))
 
 
 def nearby(take: Take, poses: np.ndarray, points: np.ndarray, first: int = -1, planes: np.ndarray = TABLE) -> Obstacles:

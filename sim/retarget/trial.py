@@ -1,20 +1,25 @@
-"""A quick trial of one grasp in PyBullet, with only the robot, the object and the table."""
+"""A quick trial of one grasp, with only the robot, the object and the table.
 
-from typing import NamedTuple, Self
+It has PyBullet's default settings, as most programs that will play the motion do. The session that checks the whole
+motion has others, so a grasp that passes both does not owe that to either.
+"""
+
+import functools
+from typing import NamedTuple
 
 import numpy as np
-from msgspec.structs import replace
 
 from sim.retarget.transforms import as_poses, rigid
 from sim.rig.poses import compose, invert, pose
 from sim.robot.body import STEP_HZ, RobotBody
 from sim.robot.model import AT_ORIGIN, Robot
-from sim.world.bullet import Bullet, pybullet
+from sim.world.bodies import GRAVITY
+from sim.world.bullet import collision_shape, pybullet
 from sim.world.meshes.shape import Shape
-from sim.world.scene import SceneObject, Table
 
 LOST_M = 0.05  # an object that has moved this far in the hand is falling
 STEPS_BETWEEN_CHECKS = 12
+_OBJECT, _TABLE, _ROBOT = 1, 2, 4  # collision groups; the first two are those that PyBullet gives
 
 
 class Outcome(NamedTuple):
@@ -23,46 +28,51 @@ class Outcome(NamedTuple):
 
 
 class Trials:
-    """`steps` counts the work done so far."""
+    """Only the newest instance can be used. `steps` counts the work that it has done."""
 
-    def __init__(self, robot: Robot, item: SceneObject, shape: Shape) -> None:
-        self.steps, self._shape = 0, shape
-        self._bullet = Bullet(Table(size=(1000.0, 1000.0)), 1 / STEP_HZ)
-        self._robot = RobotBody(robot, self._bullet.client, AT_ORIGIN, robot.neutral)
-        self._object = self._bullet.add(replace(item, fixed=False), shape, pose(AT_ORIGIN))
+    def __init__(self, robot: Robot, shape: Shape, mass: float) -> None:
+        self.steps, self._shape, client = 0, shape, _client()
+        pybullet.resetSimulation(physicsClientId=client)
+        pybullet.setGravity(*GRAVITY, client)
+        pybullet.setTimeStep(1 / STEP_HZ, client)
+        table = pybullet.createCollisionShape(pybullet.GEOM_PLANE, physicsClientId=client)
+        pybullet.createMultiBody(0, table, physicsClientId=client)
+        self._object = pybullet.createMultiBody(mass, collision_shape(shape, client), physicsClientId=client)
+        self._robot = RobotBody(robot, client, AT_ORIGIN, robot.neutral)
+
+    def keep_only(self, at_object: set[int], at_table: set[int]) -> None:
+        """Only these links meet the object and the table from now on, which halves the time of a step."""
+        for own, link in self._robot.links.items():
+            mask = _OBJECT * (link in at_object) + _TABLE * (link in at_table)
+            pybullet.setCollisionFilterGroupMask(self._robot.handle, own, _ROBOT, mask, _client())
 
     def run(self, states: np.ndarray, start: np.ndarray, friction: float) -> Outcome | None:
         """Play states at `STEP_HZ`. The object stays at `start` until it is touched. None if it is dropped."""
-        robot, client, item = self._robot, self._bullet.client, self._object
-        inertial_to_object = pose(self._shape.inertial_to_object)
-        at_start, is_touched = compose(pose(start), inertial_to_object), False
+        robot, client, item = self._robot, _client(), self._object
+        at_start, is_touched = compose(pose(start), pose(self._shape.inertial_to_object)), False
+        in_hand = np.array(compose(invert(pose(states[0])), at_start)[0])
         pybullet.changeDynamics(item, -1, lateralFriction=friction, physicsClientId=client)
         robot.place(states[0, :7], states[0, 7:])
-        self._bullet.put(item, at_start)
-        in_hand = np.array(compose(invert(pose(states[0])), at_start)[0])
         for step, state in enumerate(states):
+            if not is_touched:
+                pybullet.resetBasePositionAndOrientation(item, *at_start, client)
             robot.drive(state[:7], state[7:])
             pybullet.stepSimulation(client)
             self.steps += 1
-            if not (is_touched := is_touched or bool(self._contacts())):
-                self._bullet.put(item, at_start)
-            elif step % STEPS_BETWEEN_CHECKS == 0:
+            is_touched = is_touched or bool(self._contacts())
+            if step % STEPS_BETWEEN_CHECKS == 0:
                 centre = compose(invert(pose(state)), pybullet.getBasePositionAndOrientation(item, client))[0]
                 if np.linalg.norm(centre - in_hand) > LOST_M:
                     return None
-        end = (
-            rigid(np.concatenate(pybullet.getBasePositionAndOrientation(item, client)))
-            * rigid(self._shape.inertial_to_object).inv()
-        )
-        contacts = self._contacts()
+        inertial_to_world = rigid(np.concatenate(pybullet.getBasePositionAndOrientation(item, client)))
+        end, contacts = inertial_to_world * rigid(self._shape.inertial_to_object).inv(), self._contacts()
         return Outcome(as_poses(end), end.inv().apply(contacts)) if contacts else None
 
     def _contacts(self) -> list[tuple[float, float, float]]:
-        points = pybullet.getContactPoints(self._robot.handle, self._object, physicsClientId=self._bullet.client)
+        points = pybullet.getContactPoints(self._robot.handle, self._object, physicsClientId=_client())
         return [point[6] for point in points if point[9] > 0]
 
-    def __enter__(self) -> Self:
-        return self
 
-    def __exit__(self, *_: object) -> None:
-        self._bullet.close()
+@functools.cache
+def _client() -> int:
+    return int(pybullet.connect(pybullet.DIRECT))
