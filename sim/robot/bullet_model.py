@@ -12,6 +12,7 @@ from trimesh import Trimesh, transform_points
 from sim.robot.kinematics import with_mimics
 from sim.robot.model import Robot
 from sim.runtime.scratch import scratch_folder
+from sim.world.meshes.solids import for_bullet
 from sim.world.models.links import ModelLink
 
 LEAST_KG, LEAST_KG_M2 = 0.001, 1e-6  # also for a link that states no mass
@@ -61,7 +62,8 @@ def _add_link(element: Element, merged: list[tuple[ModelLink, np.ndarray]], is_b
         elif (ball := _as_ball(corners)) is not None:  # and this many times slower
             _add_collision(element, ball[0], "sphere", radius=str(ball[1]))
         elif len(corners) > 3:
-            hull = Trimesh(corners, ConvexHull(corners, qhull_options="QJ").simplices)  # QJ allows a flat one
+            few = for_bullet(corners)  # a step's time grows with their number
+            hull = Trimesh(few, ConvexHull(few, qhull_options="QJ").simplices)  # QJ allows a flat one
             hull.export(file := scratch_folder() / f"robot-{next(_file_numbers)}.obj")
             _add_collision(element, np.eye(4), "mesh", filename=file.name)
 
