@@ -18,14 +18,14 @@ from sim.runtime.compiled import kernel
 from sim.world.meshes.surface import probe
 
 SHIFT_M, TURN = 0.012, 0.35  # deviations of the samples from the person's grip
-DEEPER_M, INWARDS_M = 0.025, 0.03  # the most that they go farther round the object, and towards its centre of mass
+DEEPER_M, INWARDS_M = 0.02, 0.03  # the most that they go farther round the object, and towards its centre of mass
 ERROR_M = 0.007  # a fingertip that is this far out should still press squarely
 SPACINGS = (2.3, 3.8)  # of the fingers, in radii of a fingertip
 TIP_OVER_TABLE_M = 0.0015
 PALM_BEHIND_M, PALM_OVER_TABLE_M = 0.12, 0.06
 STRAY_M = 0.03
 # A grip's cost is the logarithm of the force that it needs, plus these for each unit of what they name.
-SLANT_COST, TURN_COST, STRAY_COST, ONE_FINGER_COST = 6.0, 0.5, 0.6, 0.5
+SLANT_COST, TURN_COST, STRAY_COST, ONE_FINGER_COST = 6.0, 0.5, 1.2, 0.5
 _MISSES = ERROR_M * np.array([[0, 0], [1, 0], [-1, 0], [0, 1], [0, -1]])
 
 

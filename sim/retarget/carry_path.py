@@ -18,7 +18,6 @@ CLEAR_M = 0.04  # from the object, where the way in begins
 LEAST_GAP_M = 0.001
 STRIDE_M, STRIDE_S, MOST_STRIDES = 0.008, 0.035, 30
 CLOSING_S = np.array([0.0, 0.15, 0.12, 0.04])  # the times to touch, to press and to settle
-MAY_TOUCH_M = 0.022
 SMOOTHING_FRAMES, STARTING_FRAMES = 1.5, 5
 BLENDING_FRAMES = 15  # from where the robot finds the object to where the person had it
 UP = np.array([0.0, 0.0, 1.0])
@@ -61,7 +60,7 @@ class CarryPlanner:
 
     def path(self, grasp: Grasp, way: np.ndarray, slip: RigidTransform | None = None, share: float = 1.0) -> CarryPath:
         """`slip` is how the object is known to move in the grasp. The hand makes up for this share of it as it goes."""
-        pressed, motions = squeezed(self.solver, grasp, self.situation.obstacles), self._motions
+        pressed, motions = squeezed(self.solver, grasp, self.situation), self._motions
         if slip is not None:
             motions = motions * share_of(slip.inv(), share * eased(np.linspace(0, 1, len(motions))))
         carried = moved(pressed, motions)
@@ -73,12 +72,6 @@ class CarryPlanner:
         states = moved(out.states, rigid(carried[-1]) * rigid(pressed).inv())
         out = waypoints(states, out.seconds, self._frames[-1]) if self._is_released else waypoints(states[:0], 0, 0)
         return CarryPath(going_in, closing, waypoints(carried, 1 / FPS, self._frames), out)
-
-    def links_near(self, grasp: Grasp) -> tuple[set[int], set[int]]:
-        """The links that may come to touch the object, and those that may touch the table."""
-        near = self.solver.near(grasp.state, self.situation.obstacles, MAY_TOUCH_M)
-        at_table = (near["obstacle"] >= len(self.situation.obstacles.poses)) & (near["gap"] < MAY_TOUCH_M / 2)
-        return set(near["link"][near["obstacle"] == 0].tolist()), set(near["link"][at_table].tolist())
 
 
 def _object_path(carry: Carry, corners: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

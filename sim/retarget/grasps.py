@@ -17,10 +17,11 @@ from sim.robot.inverse_kinematics import GOAL
 GAP_M, TABLE_GAP_M, OTHERS_GAP_M = 0.002, 0.0015, 0.005  # before the fingers press
 OPEN_GAP_M, OPEN_BY_M = 0.012, 0.02
 TOUCHING_M = 0.0045
-SQUEEZE_M = 0.012  # how far inside the object each finger is aimed
+# How far inside the object each finger is aimed. A harder squeeze than the weight needs turns the object in the hand.
+SQUEEZE_M, SQUEEZE_M_KG, DEEPEST_SQUEEZE_M = 0.005, 0.008, 0.014
 STAND_OFF_M = 0.05
 NEARER_M, NEARER_WEIGHT = 0.05, 0.01  # half of the samples draw the palm in, which gives the fingers shorter levers
-CURL = 0.2  # the share of a squeeze that is towards the palm
+CURL = 0.0  # the share of a squeeze that is towards the palm
 GRIPS, SETTLED = 2500, 32  # how many are sampled at a time, and how many of those the robot is fitted to
 GOAL_WEIGHT, TURN_WEIGHT, POSTURE_WEIGHT, SQUEEZE_WEIGHT = 0.15, 1e-4, 2e-5, 3e-4
 GRIP_SHARE, MISS_M = 0.5, 0.02  # in a grasp's cost: of its grip's cost, and the unit of its distance from that grip
@@ -95,11 +96,12 @@ def _displaced(solver: Solver, grasp: Grasp, shifts: np.ndarray) -> np.ndarray:
     return goals
 
 
-def squeezed(solver: Solver, grasp: Grasp, obstacles: Obstacles) -> np.ndarray:
+def squeezed(solver: Solver, grasp: Grasp, situation: Situation) -> np.ndarray:
     """The state to aim at, so that the motors press."""
+    obstacles, depth = situation.obstacles, min(SQUEEZE_M + SQUEEZE_M_KG * situation.mass, DEEPEST_SQUEEZE_M)
     palm = rigid(grasp.state).apply(solver.robot.palm_to_base[:3]) - grasp.contacts["point"].mean(axis=0)
     directions = grasp.forces + CURL * palm / np.linalg.norm(palm)
-    goals = _displaced(solver, grasp, (SQUEEZE_M + grasp.contacts["gap"][:, None]) * directions)
+    goals = _displaced(solver, grasp, (depth + grasp.contacts["gap"][:, None]) * directions)
     gaps = np.repeat([-1.0, 0.001], [1, len(obstacles.poses) + len(obstacles.planes) - 1])
     return solver.solve(
         grasp.state,

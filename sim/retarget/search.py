@@ -42,6 +42,7 @@ OFF_M, TURNED, STRAY_M = 0.02, np.radians(12), 0.028
 MOST_STRAY_ERROR = 8.0  # a wrong grip is still better than a lost object
 GOOD_ERROR, STEPS_FOR_ERROR = 0.4, 2000  # the search accepts more error as it goes on
 SLIGHT_SLIP, GREAT_SLIP = 1.5, 25.0  # as errors: one that is made up for with no second trial, and one past mending
+TRUSTED_SHARE = 0.5  # of a slip; the rest would be different in another simulator, or in the world
 DROPPED = 1000.0
 HOLDING_S = 0.25
 MISPLACED_M = np.array([0.002, 0.002, 0, 0, 0, 0, 0])
@@ -90,7 +91,6 @@ def _candidate(planner: CarryPlanner, trials: Trials, grasp: Grasp, way: np.ndar
     start, end = rigid(planner.object_path[0]), rigid(planner.object_path[-1])
     pinch, path = start.inv().apply(planner.situation.pinch), planner.path(grasp, way)
     best = Candidate(DROPPED + grasp.cost, path)
-    trials.keep_only(*planner.links_near(grasp))
     for is_second in (False, True):
         states = sampled(joined(path.closing, path.carrying), planner.solver.robot, STEP_HZ)
         states = np.pad(states, ((0, round(HOLDING_S * STEP_HZ)), (0, 0)), "edge")
@@ -104,7 +104,7 @@ def _candidate(planner: CarryPlanner, trials: Trials, grasp: Grasp, way: np.ndar
         if slipped > GREAT_SLIP:
             break
         slip = rigid(grasp.state) * rigid(states[-1]).inv() * reached * start.inv()
-        path = planner.path(grasp, way, slip, friction)
+        path = planner.path(grasp, way, slip, TRUSTED_SHARE)
         if slipped < SLIGHT_SLIP:
             return Candidate(float(slipped / 4 + strayed + is_second * 0.5), path)
     return best

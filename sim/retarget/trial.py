@@ -19,7 +19,6 @@ from sim.world.meshes.shape import Shape
 
 LOST_M = 0.05  # an object that has moved this far in the hand is falling
 STEPS_BETWEEN_CHECKS = 12
-_OBJECT, _TABLE, _ROBOT = 1, 2, 4  # collision groups; the first two are those that PyBullet gives
 
 
 class Outcome(NamedTuple):
@@ -39,12 +38,6 @@ class Trials:
         pybullet.createMultiBody(0, table, physicsClientId=client)
         self._object = pybullet.createMultiBody(mass, collision_shape(shape, client), physicsClientId=client)
         self._robot = RobotBody(robot, client, AT_ORIGIN, robot.neutral)
-
-    def keep_only(self, at_object: set[int], at_table: set[int]) -> None:
-        """Only these links meet the object and the table from now on, which halves the time of a step."""
-        for own, link in self._robot.links.items():
-            mask = _OBJECT * (link in at_object) + _TABLE * (link in at_table)
-            pybullet.setCollisionFilterGroupMask(self._robot.handle, own, _ROBOT, mask, _client())
 
     def run(self, states: np.ndarray, start: np.ndarray, friction: float) -> Outcome | None:
         """Play states at `STEP_HZ`. The object stays at `start` until it is touched. None if it is dropped."""
