@@ -18,7 +18,8 @@ from sim.world.meshes.surface import probe
 from sim.world.scene import Scene
 
 GRIPPING = [3, 4, 4, 7, 8, 8, 11, 12, 12, 15, 16, 16]  # keypoints that move with the object; the tips count twice
-TILTING_FRAMES = 4  # an object starts to turn this long before it has clearly left the table
+RISING_FRAMES = 2  # an object starts to rise this long before it has clearly left the table
+TILTING_FRAMES = 4  # and it starts to turn at some time in so many frames before that
 AT_OBJECT_M, STILL_AT_OBJECT_M = 0.03, 0.006
 OPENING_M = 0.02  # more than a grip changes while it holds
 LEAST_TRAVEL_M, BRIEF_FRAMES = 0.05, 6
@@ -31,7 +32,7 @@ def with_path_from_fingers(take: Take) -> Take:
         return take
     start, fingers = carry.before[carry.body], take.keypoints[:, GRIPPING]
     has_left = np.linalg.norm(carry.path[:, :3] - carry.path[0, :3], axis=1) > LIFT_OFF_M
-    first = carry.first + max(int(has_left.argmax()) - 1, 0)
+    first = carry.first + max(int(has_left.argmax()) - RISING_FRAMES, 0)
     middles = fingers[first:].mean(axis=1)
     turns = _turns(fingers[max(first - TILTING_FRAMES, 0) : first + 1].mean(axis=0), fingers[first:])
     path = moved(start, RigidTransform.from_components(middles - turns.apply(middles[0]), turns))

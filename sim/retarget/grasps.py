@@ -9,7 +9,6 @@ from sim.retarget.antipodal import Grip, sample_grips, stray_cost
 from sim.retarget.clearance import Obstacles, Solver
 from sim.retarget.situation import Situation
 from sim.retarget.strain import holding_strain
-from sim.retarget.transforms import rigid
 from sim.rig.poses import pose, untransform
 from sim.robot.follower import Follower
 from sim.robot.inverse_kinematics import GOAL
@@ -21,7 +20,6 @@ TOUCHING_M = 0.0045
 SQUEEZE_M, SQUEEZE_M_KG, DEEPEST_SQUEEZE_M = 0.005, 0.008, 0.014
 STAND_OFF_M = 0.05
 NEARER_M, NEARER_WEIGHT = 0.05, 0.01  # half of the samples draw the palm in, which gives the fingers shorter levers
-CURL = 0.0  # the share of a squeeze that is towards the palm
 GRIPS, SETTLED = 2500, 32  # how many are sampled at a time, and how many of those the robot is fitted to
 GOAL_WEIGHT, TURN_WEIGHT, POSTURE_WEIGHT, SQUEEZE_WEIGHT = 0.15, 1e-4, 2e-5, 3e-4
 GRIP_SHARE, MISS_M = 0.5, 0.02  # in a grasp's cost: of its grip's cost, and the unit of its distance from that grip
@@ -45,7 +43,9 @@ def sample_grasps(solver: Solver, situation: Situation, dice: np.random.Generato
     return [grasp for grasp in grasps if grasp]
 
 
-def _settled(solver: Solver, situation: Situation, dice: np.random.Generator, like_person: np.ndarray, grip: Grip) -> np.ndarray:
+def _settled(
+    solver: Solver, situation: Situation, dice: np.random.Generator, like_person: np.ndarray, grip: Grip
+) -> np.ndarray:
     """The hand starts open and some way off, so that it comes to the object from the outside."""
     obstacles, robot, backwards = situation.obstacles, solver.robot, grip.turn.apply(situation.axes[2])
     goals = np.zeros(len(grip.fingers), GOAL)
@@ -99,9 +99,7 @@ def _displaced(solver: Solver, grasp: Grasp, shifts: np.ndarray) -> np.ndarray:
 def squeezed(solver: Solver, grasp: Grasp, situation: Situation) -> np.ndarray:
     """The state to aim at, so that the motors press."""
     obstacles, depth = situation.obstacles, min(SQUEEZE_M + SQUEEZE_M_KG * situation.mass, DEEPEST_SQUEEZE_M)
-    palm = rigid(grasp.state).apply(solver.robot.palm_to_base[:3]) - grasp.contacts["point"].mean(axis=0)
-    directions = grasp.forces + CURL * palm / np.linalg.norm(palm)
-    goals = _displaced(solver, grasp, (depth + grasp.contacts["gap"][:, None]) * directions)
+    goals = _displaced(solver, grasp, (depth + grasp.contacts["gap"][:, None]) * grasp.forces)
     gaps = np.repeat([-1.0, 0.001], [1, len(obstacles.poses) + len(obstacles.planes) - 1])
     return solver.solve(
         grasp.state,

@@ -36,14 +36,13 @@ ROUNDS = (
     Round(4.0, np.inf, 1.0),
 )
 TRIALS_IN_ROUND = 2
-MOST_STEPS = 6000  # of physics, for one carry
+MOST_STEPS = 11000  # of physics, for one carry
 # A grasp's error is 1 if the object ends this far off, turned this far, or held this far from the person's grip.
 OFF_M, TURNED, STRAY_M = 0.02, np.radians(12), 0.028
 MOST_STRAY_ERROR = 8.0  # a wrong grip is still better than a lost object
-GOOD_ERROR, STEPS_FOR_ERROR = 0.4, 2000  # the search accepts more error as it goes on
-SLIGHT_SLIP, GREAT_SLIP = 1.5, 25.0  # as errors: one that is made up for with no second trial, and one past mending
+GOOD_ERROR, STEPS_FOR_ERROR = 0.3, 5000  # the search accepts more error as it goes on
 TRUSTED_SHARE = 0.5  # of a slip; the rest would be different in another simulator, or in the world
-DROPPED = 1000.0
+UNCHECKED, DROPPED = 2.0, 1000.0
 HOLDING_S = 0.25
 MISPLACED_M = np.array([0.002, 0.002, 0, 0, 0, 0, 0])
 
@@ -51,6 +50,12 @@ MISPLACED_M = np.array([0.002, 0.002, 0, 0, 0, 0, 0])
 class Candidate(NamedTuple):
     error: float
     path: CarryPath
+
+
+class _Result(NamedTuple):
+    slipped: float  # the error of the object's last pose
+    strayed: float  # that of the robot's contacts
+    slip: RigidTransform  # the object's motion in the hand
 
 
 class GraspSearch:
@@ -67,7 +72,10 @@ class GraspSearch:
         return self._tried.pop().path if self._tried else None
 
     def _should_go_on(self) -> bool:
-        return self._steps < MOST_STEPS and all(own.error > GOOD_ERROR + self._steps / STEPS_FOR_ERROR for own in self._tried)
+        return self._steps < MOST_STEPS and self._least_error() > GOOD_ERROR + self._steps / STEPS_FOR_ERROR
+
+    def _least_error(self) -> float:
+        return min((candidate.error for candidate in self._tried), default=np.inf)
 
     def _search(self) -> None:
         planner = CarryPlanner(self._solver, situation_of(self._take, self._carry), self._carry)
@@ -82,32 +90,42 @@ class GraspSearch:
                     if self._item.joints:  # a trial has no joints, so only a session can tell
                         self._tried.append(Candidate(0.0, planner.path(grasp, way)))
                     else:
-                        self._tried.append(_candidate(planner, trials, grasp, way, own.friction))
+                        self._tried.append(_candidate(planner, trials, grasp, way, own.friction, self._least_error()))
                     self._steps += trials.steps - before
 
 
-def _candidate(planner: CarryPlanner, trials: Trials, grasp: Grasp, way: np.ndarray, friction: float) -> Candidate:
-    """A trial shows how the object settles in the grasp. The path makes up for that, and is tried again if it is much."""
-    start, end = rigid(planner.object_path[0]), rigid(planner.object_path[-1])
-    pinch, path = start.inv().apply(planner.situation.pinch), planner.path(grasp, way)
-    best = Candidate(DROPPED + grasp.cost, path)
-    for is_second in (False, True):
-        states = sampled(joined(path.closing, path.carrying), planner.solver.robot, STEP_HZ)
-        states = np.pad(states, ((0, round(HOLDING_S * STEP_HZ)), (0, 0)), "edge")
-        outcome = trials.run(states, planner.object_path[0] + (0 if is_second else MISPLACED_M), friction)
-        if not outcome:
-            break
-        reached = rigid(outcome.object_to_world)
-        slipped = _error(end.inv() * reached)
-        strayed = min((np.linalg.norm(outcome.contacts.mean(axis=0) - pinch) / STRAY_M) ** 4, MOST_STRAY_ERROR)
-        best = min(best, Candidate(float(slipped + strayed + is_second * 0.5), path), key=lambda own: own.error)
-        if slipped > GREAT_SLIP:
-            break
-        slip = rigid(grasp.state) * rigid(states[-1]).inv() * reached * start.inv()
-        path = planner.path(grasp, way, slip, TRUSTED_SHARE)
-        if slipped < SLIGHT_SLIP:
-            return Candidate(float(slipped / 4 + strayed + is_second * 0.5), path)
-    return best
+def _candidate(
+    planner: CarryPlanner, trials: Trials, grasp: Grasp, way: np.ndarray, friction: float, to_beat: float
+) -> Candidate:
+    """A first trial shows how the object settles in the grasp. The path makes up for that, and a second checks it."""
+    path = planner.path(grasp, way)
+    if not (first := _trial(planner, trials, grasp, path, friction, MISPLACED_M, 1.0)):
+        return Candidate(DROPPED + grasp.cost, path)
+    if first.strayed + first.slipped / 4 > to_beat:
+        return Candidate(first.strayed + first.slipped + UNCHECKED, path)
+    mended = planner.path(grasp, way, first.slip, TRUSTED_SHARE)
+    if not (second := _trial(planner, trials, grasp, mended, 1.0, -MISPLACED_M, 1 / friction)):
+        return Candidate(first.strayed + first.slipped + 2 * UNCHECKED, path)
+    return Candidate((first.strayed + second.strayed) / 2 + first.slipped / 4 + second.slipped, mended)
+
+
+def _trial(
+    planner: CarryPlanner,
+    trials: Trials,
+    grasp: Grasp,
+    path: CarryPath,
+    friction: float,
+    misplaced: np.ndarray,
+    load: float,
+) -> _Result | None:
+    states = sampled(joined(path.closing, path.carrying), planner.solver.robot, STEP_HZ)
+    states = np.pad(states, ((0, round(HOLDING_S * STEP_HZ)), (0, 0)), "edge")
+    if not (outcome := trials.run(states, planner.object_path[0] + misplaced, friction, load)):
+        return None
+    start, end, reached = rigid(planner.object_path[0]), rigid(planner.object_path[-1]), rigid(outcome.object_to_world)
+    stray = np.linalg.norm(start.apply(outcome.contacts.mean(axis=0)) - planner.situation.pinch)
+    slip = rigid(grasp.state) * rigid(states[-1]).inv() * reached * start.inv()
+    return _Result(_error(end.inv() * reached), min(float(stray / STRAY_M) ** 4, MOST_STRAY_ERROR), slip)
 
 
 def _error(motion: RigidTransform) -> float:

@@ -49,9 +49,13 @@ def situation_of(take: Take, carry: Carry) -> Situation:
 def _grip_axes(hand: np.ndarray, pinch: np.ndarray) -> np.ndarray:
     """Where the tips nearly meet, the bones behind them still say which way they press."""
     back = (hand[WRIST] + 2 * hand[MIDDLE_KNUCKLE]) / 3 - pinch
-    across = hand[FINGERTIPS].mean(axis=0) - hand[THUMB_TIP] + 0.3 * (hand[MIDDLE_JOINTS].mean(axis=0) - hand[THUMB_KNUCKLE])
+    across = (
+        hand[FINGERTIPS].mean(axis=0) - hand[THUMB_TIP] + 0.3 * (hand[MIDDLE_JOINTS].mean(axis=0) - hand[THUMB_KNUCKLE])
+    )
     row = np.cross(back, across)
-    axes = np.array([across, row * np.copysign(1, row @ (hand[MIDDLE_KNUCKLE] - hand[INDEX_KNUCKLE])), np.cross(across, row)])
+    axes = np.array(
+        [across, row * np.copysign(1, row @ (hand[MIDDLE_KNUCKLE] - hand[INDEX_KNUCKLE])), np.cross(across, row)]
+    )
     return np.asarray(axes / np.linalg.norm(axes, axis=1, keepdims=True))
 
 

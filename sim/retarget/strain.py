@@ -35,7 +35,9 @@ def holding_strain(contacts: np.ndarray, levers: np.ndarray, situation: Situatio
         torque = np.cross(situation.centre_of_mass - middle, -down) / LEVER_M
         strain = max(strain, _solved(system, np.concatenate([-down, torque]))[1] / EFFORT)
     # The thumb presses with one newton, and all press as squarely as they can.
-    weights, _ = _solved(np.vstack([pressing[:1], wrenches, np.diag(np.tile(_SLANTS, count)), 0.1 * pressing]), np.ones(1))
+    weights, _ = _solved(
+        np.vstack([pressing[:1], wrenches, np.diag(np.tile(_SLANTS, count)), 0.1 * pressing]), np.ones(1)
+    )
     squeeze = (weights.reshape(count, -1, 1) * edges).sum(axis=1) + 0.02 * normals
     imbalance = float(np.linalg.norm(wrenches @ weights))
     return strain * (1 + 10 * imbalance), squeeze / np.linalg.norm(squeeze, axis=1, keepdims=True)

@@ -32,19 +32,22 @@ class Trials:
     def __init__(self, robot: Robot, shape: Shape, mass: float) -> None:
         self.steps, self._shape, client = 0, shape, _client()
         pybullet.resetSimulation(physicsClientId=client)
-        pybullet.setGravity(*GRAVITY, client)
         pybullet.setTimeStep(1 / STEP_HZ, client)
         table = pybullet.createCollisionShape(pybullet.GEOM_PLANE, physicsClientId=client)
         pybullet.createMultiBody(0, table, physicsClientId=client)
         self._object = pybullet.createMultiBody(mass, collision_shape(shape, client), physicsClientId=client)
         self._robot = RobotBody(robot, client, AT_ORIGIN, robot.neutral)
 
-    def run(self, states: np.ndarray, start: np.ndarray, friction: float) -> Outcome | None:
-        """Play states at `STEP_HZ`. The object stays at `start` until it is touched. None if it is dropped."""
+    def run(self, states: np.ndarray, start: np.ndarray, friction: float, load: float) -> Outcome | None:
+        """Play states at `STEP_HZ`. The object stays at `start` until it is touched. None if it is dropped.
+
+        Its weight is multiplied by `load`.
+        """
         robot, client, item = self._robot, _client(), self._object
         at_start, is_touched = compose(pose(start), pose(self._shape.inertial_to_object)), False
         in_hand = np.array(compose(invert(pose(states[0])), at_start)[0])
         pybullet.changeDynamics(item, -1, lateralFriction=friction, physicsClientId=client)
+        pybullet.setGravity(*np.multiply(GRAVITY, load), client)
         robot.place(states[0, :7], states[0, 7:])
         for step, state in enumerate(states):
             if not is_touched:
