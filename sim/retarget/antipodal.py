@@ -10,7 +10,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from sim.retarget.situation import THUMB_TIP, Situation
-from sim.retarget.skin import Skin
+from sim.retarget.surface_points import SurfacePoints
 from sim.rig.poses import pose, untransform
 from sim.rig.rotations import rotate
 from sim.rig.vectors import along, store, unit, vec
@@ -39,10 +39,10 @@ class Grip(NamedTuple):
 
 
 def sample_grips(
-    situation: Situation, skin: Skin, dice: np.random.Generator, count: int, boldness: float, best: int
+    situation: Situation, surface: SurfacePoints, dice: np.random.Generator, count: int, boldness: float, best: int
 ) -> list[Grip]:
     """The best of `count` samples. `boldness` scales how far they may be from the person's grip."""
-    axes, fingers, radius = situation.axes, len(skin.pads), skin.tip_radius
+    axes, fingers, radius = situation.axes, len(surface.pads), surface.tip_radius
     upwards = np.cross(axes[2], (0, 0, 1)) * dice.uniform(0, 0.8 * boldness, (count, 1))
     spreads = boldness * dice.uniform(0.5, 2.0, (count, 1))
     turns = Rotation.from_rotvec(upwards + dice.normal(0, TURN * spreads, (count, 3)))

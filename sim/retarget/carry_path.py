@@ -7,7 +7,7 @@ from scipy.ndimage import gaussian_filter1d, maximum_filter1d
 from scipy.spatial.transform import RigidTransform
 
 from sim.retarget.clearance import Obstacles, Solver
-from sim.retarget.grasps import OPEN_GAP_M, TABLE_GAP_M, Grasp, margins, opened, squeezed
+from sim.retarget.grasps import OPEN_GAP_M, TABLE_GAP_M, RobotGrasp, margins, opened, squeezed
 from sim.retarget.situation import Situation
 from sim.retarget.takes import FPS, Carry
 from sim.retarget.transforms import as_poses, eased, interpolated, moved, rigid, share_of, smoothed
@@ -39,7 +39,7 @@ class CarryPlanner:
         self.object_path, self._frames = _object_path(carry, situation.shape.corners)
         self._motions = rigid(self.object_path) * rigid(self.object_path[0]).inv()
 
-    def way_in(self, grasp: Grasp) -> np.ndarray | None:
+    def way_in(self, grasp: RobotGrasp) -> np.ndarray | None:
         """Found backwards: the open hand backs away and gives way to what it meets. None if it is caught."""
         solver, obstacles = self.solver, self.situation.obstacles
         start = opened(solver, grasp, obstacles)
@@ -58,7 +58,9 @@ class CarryPlanner:
                 states.append(solver.solve(states[-1], rest, stiffness, NO_GOALS, obstacles, gaps, 4))
         return None
 
-    def path(self, grasp: Grasp, way: np.ndarray, slip: RigidTransform | None = None, share: float = 1.0) -> CarryPath:
+    def path(
+        self, grasp: RobotGrasp, way: np.ndarray, slip: RigidTransform | None = None, share: float = 1.0
+    ) -> CarryPath:
         """`slip` is how the object is known to move in the grasp. The hand makes up for this share of it as it goes."""
         pressed, motions = squeezed(self.solver, grasp, self.situation), self._motions
         if slip is not None:

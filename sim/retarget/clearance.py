@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from sim.retarget.skin import skin_of
+from sim.retarget.surface_points import surface_points
 from sim.rig.poses import compose, invert, pose, transform, untransform
 from sim.rig.rotations import rotate
 from sim.rig.vectors import ZERO, dot, store, unit, vec
@@ -24,7 +24,7 @@ from sim.robot.kinematics import forward_kinematics
 from sim.robot.model import Robot
 from sim.robot.spheres import sphere_pairs
 from sim.runtime.compiled import kernel
-from sim.world.field_store import FieldStore
+from sim.world.fields import FieldStore
 from sim.world.meshes.shape import Shape
 from sim.world.meshes.surface import SURFACE, probe
 
@@ -54,7 +54,7 @@ class Solver:
     """A state is the base's pose followed by the value of every joint."""
 
     def __init__(self, robot: Robot) -> None:
-        self.robot, self.skin = robot, skin_of(robot)
+        self.robot, self.surface_points = robot, surface_points(robot)
         self._limits, self._pairs = np.array([robot.lower, robot.upper]), sphere_pairs(robot)
         self._system, self._poses = normal_equations(len(robot.joint_names)), np.empty((len(robot.links), 7))
         self._near = np.zeros(MOST_NEAR, NEAR)
@@ -71,15 +71,15 @@ class Solver:
         """`NEAR` records for gaps below `reach`. They last until the next call."""
         forward_kinematics(self.robot.tree, state, state[7:], self._poses)
         margins = np.full(len(obstacles.poses) + len(obstacles.planes), reach)
-        return self._near[: _find_near(*self.skin[:2], self._poses, *obstacles, margins, self._near)]
+        return self._near[: _find_near(*self.surface_points[:2], self._poses, *obstacles, margins, self._near)]
 
     def surface(self, state: np.ndarray) -> np.ndarray:
         """The points of its skin, in the world."""
-        patches = self.skin.patches
+        patches = self.surface_points.patches
         poses = self.robot.link_poses(state[:7], state[7:])[
             np.repeat(patches["link"], patches["stop"] - patches["first"])
         ]
-        return np.asarray(Rotation.from_quat(poses[:, 3:]).apply(self.skin.points) + poses[:, :3])
+        return np.asarray(Rotation.from_quat(poses[:, 3:]).apply(self.surface_points.points) + poses[:, :3])
 
     def jacobians(self, state: np.ndarray, contacts: np.ndarray) -> np.ndarray:
         """(contacts, 3, joints): how each `NEAR` record's point moves with each joint."""
@@ -108,7 +108,7 @@ class Solver:
     ) -> np.ndarray:
         """A new state. A `touch_weight` draws the goals' points to the first obstacle, as near as its margin."""
         state, pairs = state.copy(), self._pairs if collide_with_itself else self._pairs[:0]
-        model = self._system, self.robot.tree, self._limits, pairs, *self.skin[:2], self._poses, self._near
+        model = self._system, self.robot.tree, self._limits, pairs, *self.surface_points[:2], self._poses, self._near
         _solve(*model, *obstacles, margins, goals, touch_weight, rest, stiffness, steps, state)
         return state
 

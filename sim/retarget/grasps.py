@@ -26,18 +26,18 @@ GRIP_SHARE, MISS_M = 0.5, 0.02  # in a grasp's cost: of its grip's cost, and the
 IDLE_FINGER_COST = 0.3
 
 
-class Grasp(NamedTuple):
+class RobotGrasp(NamedTuple):
     cost: float
     state: np.ndarray  # with the fingers about to touch
     contacts: np.ndarray  # `NEAR` records: one for each finger that will press
     forces: np.ndarray  # (contacts, 3): directions in which they can press with no net force on the object
 
 
-def sample_grasps(solver: Solver, situation: Situation, dice: np.random.Generator, boldness: float) -> list[Grasp]:
+def sample_grasps(solver: Solver, situation: Situation, dice: np.random.Generator, boldness: float) -> list[RobotGrasp]:
     """`boldness` scales how far they may be from the person's grip."""
     follower = Follower(solver.robot)
     like_person = np.concatenate([follower.follow(situation.hand)[0], follower.relaxed])
-    grips = sample_grips(situation, solver.skin, dice, GRIPS, boldness, SETTLED)
+    grips = sample_grips(situation, solver.surface_points, dice, GRIPS, boldness, SETTLED)
     states = [_settled(solver, situation, dice, like_person, grip) for grip in grips]
     grasps = (_judged(solver, situation, boldness, *own) for own in zip(states, grips, strict=True))
     return [grasp for grasp in grasps if grasp]
@@ -50,7 +50,7 @@ def _settled(
     obstacles, robot, backwards = situation.obstacles, solver.robot, grip.turn.apply(situation.axes[2])
     goals = np.zeros(len(grip.fingers), GOAL)
     goals["link"], goals["weight"] = [robot.fingers[finger].tip_link for finger in grip.fingers], GOAL_WEIGHT
-    goals["point"] = solver.skin.pads[grip.fingers, dice.integers(solver.skin.pads.shape[1])]
+    goals["point"] = solver.surface_points.pads[grip.fingers, dice.integers(solver.surface_points.pads.shape[1])]
     rest = like_person.copy()
     rest[:3] = grip.middle + grip.turn.apply(rest[:3] - situation.pinch)
     rest[3:7] = (grip.turn * Rotation.from_quat(rest[3:7])).as_quat()
@@ -64,7 +64,7 @@ def _settled(
     return solver.solve(state, state, stiffness, goals, obstacles, margins(obstacles, GAP_M), 8, 2.0)
 
 
-def _judged(solver: Solver, situation: Situation, boldness: float, state: np.ndarray, grip: Grip) -> Grasp | None:
+def _judged(solver: Solver, situation: Situation, boldness: float, state: np.ndarray, grip: Grip) -> RobotGrasp | None:
     """None if the hand is in something, or if its thumb or all its fingers have failed to reach the object."""
     robot, near = solver.robot, solver.near(state, situation.obstacles, TOUCHING_M)
     if not len(near) or near["gap"].min() < -0.001:
@@ -80,7 +80,7 @@ def _judged(solver: Solver, situation: Situation, boldness: float, state: np.nda
     stray = np.linalg.norm(contacts["point"].mean(axis=0) - situation.pinch)
     missed = np.linalg.norm(contacts["point"] - grip.points[fingers[chosen]], axis=1).mean()
     cost = np.log(strain) + stray_cost(stray, boldness) + GRIP_SHARE * grip.cost + missed / MISS_M
-    return Grasp(float(cost + IDLE_FINGER_COST * (len(grip.fingers) - len(chosen))), state, contacts, forces)
+    return RobotGrasp(float(cost + IDLE_FINGER_COST * (len(grip.fingers) - len(chosen))), state, contacts, forces)
 
 
 def margins(obstacles: Obstacles, gap: float) -> np.ndarray:
@@ -88,7 +88,7 @@ def margins(obstacles: Obstacles, gap: float) -> np.ndarray:
     return np.repeat([gap, OTHERS_GAP_M, TABLE_GAP_M], [1, len(obstacles.poses) - 1, len(obstacles.planes)])
 
 
-def _displaced(solver: Solver, grasp: Grasp, shifts: np.ndarray) -> np.ndarray:
+def _displaced(solver: Solver, grasp: RobotGrasp, shifts: np.ndarray) -> np.ndarray:
     """Goals that move the grasp's contacts."""
     poses, goals = solver.robot.link_poses(grasp.state[:7], grasp.state[7:]), np.zeros(len(grasp.contacts), GOAL)
     goals["link"], goals["target"], goals["weight"] = grasp.contacts["link"], grasp.contacts["point"] + shifts, 1.0
@@ -96,7 +96,7 @@ def _displaced(solver: Solver, grasp: Grasp, shifts: np.ndarray) -> np.ndarray:
     return goals
 
 
-def squeezed(solver: Solver, grasp: Grasp, situation: Situation) -> np.ndarray:
+def squeezed(solver: Solver, grasp: RobotGrasp, situation: Situation) -> np.ndarray:
     """The state to aim at, so that the motors press."""
     obstacles, depth = situation.obstacles, min(SQUEEZE_M + SQUEEZE_M_KG * situation.mass, DEEPEST_SQUEEZE_M)
     goals = _displaced(solver, grasp, (depth + grasp.contacts["gap"][:, None]) * grasp.forces)
@@ -113,7 +113,7 @@ def squeezed(solver: Solver, grasp: Grasp, situation: Situation) -> np.ndarray:
     )
 
 
-def opened(solver: Solver, grasp: Grasp, obstacles: Obstacles) -> np.ndarray:
+def opened(solver: Solver, grasp: RobotGrasp, obstacles: Obstacles) -> np.ndarray:
     """The state from which the fingers close: clear of the object all round."""
     goals = _displaced(solver, grasp, OPEN_BY_M * grasp.contacts["normal"])
     goals["weight"] = 0.3

@@ -8,7 +8,7 @@ from scipy.spatial.transform import RigidTransform
 
 from sim.retarget.carry_path import CarryPath, CarryPlanner
 from sim.retarget.clearance import Solver
-from sim.retarget.grasps import Grasp, sample_grasps
+from sim.retarget.grasps import RobotGrasp, sample_grasps
 from sim.retarget.situation import situation_of
 from sim.retarget.takes import Carry, Take
 from sim.retarget.transforms import rigid
@@ -62,7 +62,7 @@ class GraspSearch:
     def __init__(self, solver: Solver, take: Take, carry: Carry) -> None:
         self._solver, self._take, self._carry, self._item = solver, take, carry, take.items[carry.body]
         self._rounds, self._steps, self._dice = list(ROUNDS), 0, np.random.default_rng(0)
-        self._waiting, self._tried = list[Grasp](), list[Candidate]()
+        self._waiting, self._tried = list[RobotGrasp](), list[Candidate]()
 
     def next_path(self) -> CarryPath | None:
         """The best path that has not been given yet."""
@@ -95,7 +95,7 @@ class GraspSearch:
 
 
 def _candidate(
-    planner: CarryPlanner, trials: Trials, grasp: Grasp, way: np.ndarray, friction: float, to_beat: float
+    planner: CarryPlanner, trials: Trials, grasp: RobotGrasp, way: np.ndarray, friction: float, to_beat: float
 ) -> Candidate:
     """A first trial shows how the object settles in the grasp. The path makes up for that, and a second checks it."""
     path = planner.path(grasp, way)
@@ -112,7 +112,7 @@ def _candidate(
 def _trial(
     planner: CarryPlanner,
     trials: Trials,
-    grasp: Grasp,
+    grasp: RobotGrasp,
     path: CarryPath,
     friction: float,
     misplaced: np.ndarray,

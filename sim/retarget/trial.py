@@ -21,7 +21,7 @@ LOST_M = 0.05  # an object that has moved this far in the hand is falling
 STEPS_BETWEEN_CHECKS = 12
 
 
-class Outcome(NamedTuple):
+class TrialEnd(NamedTuple):
     object_to_world: np.ndarray
     contacts: np.ndarray  # (n, 3): where the robot presses on the object at the end, in the object's frame
 
@@ -38,7 +38,7 @@ class Trials:
         self._object = pybullet.createMultiBody(mass, collision_shape(shape, client), physicsClientId=client)
         self._robot = RobotBody(robot, client, AT_ORIGIN, robot.neutral)
 
-    def run(self, states: np.ndarray, start: np.ndarray, friction: float, load: float) -> Outcome | None:
+    def run(self, states: np.ndarray, start: np.ndarray, friction: float, load: float) -> TrialEnd | None:
         """Play states at `STEP_HZ`. The object stays at `start` until it is touched. None if it is dropped.
 
         Its weight is multiplied by `load`.
@@ -62,7 +62,7 @@ class Trials:
                     return None
         inertial_to_world = rigid(np.concatenate(pybullet.getBasePositionAndOrientation(item, client)))
         end, contacts = inertial_to_world * rigid(self._shape.inertial_to_object).inv(), self._contacts()
-        return Outcome(as_poses(end), end.inv().apply(contacts)) if contacts else None
+        return TrialEnd(as_poses(end), end.inv().apply(contacts)) if contacts else None
 
     def _contacts(self) -> list[tuple[float, float, float]]:
         points = pybullet.getContactPoints(self._robot.handle, self._object, physicsClientId=_client())

@@ -19,7 +19,7 @@ PATCH_SPACINGS = 4
 PAD_ANGLES = np.radians([10, 35, 60])  # from the middle of a pad towards the tip
 
 
-class Skin(NamedTuple):
+class SurfacePoints(NamedTuple):
     patches: np.ndarray
     points: np.ndarray  # each in its link's frame
     pads: np.ndarray  # (fingers, PAD_ANGLES, 3): places with which a finger may touch, in the frame of its `tip_link`
@@ -27,10 +27,10 @@ class Skin(NamedTuple):
 
 
 @functools.lru_cache(maxsize=4)
-def skin_of(robot: Robot) -> Skin:
+def surface_points(robot: Robot) -> SurfacePoints:
     area = sum(piece.area for link in robot.links for piece in link.colliders)
     spacing = max(SPACING_M, (area / MOST_POINTS) ** 0.5)
-    by_link = [_surface_points(link.colliders, spacing) for link in robot.links]
+    by_link = [_on_hulls(link.colliders, spacing) for link in robot.links]
     patches, points, count = [], [], 0
     for link, own in enumerate(by_link):
         boxes = np.floor((own - own.min(axis=0, initial=np.inf)) / (PATCH_SPACINGS * spacing)) @ (1, 2**10, 2**20)
@@ -39,14 +39,14 @@ def skin_of(robot: Robot) -> Skin:
             centre = inside.mean(axis=0)
             patches.append((link, count, count := count + len(inside), centre, _farthest(inside, centre)))
     pads, radii = zip(*(_pads(robot, finger, by_link) for finger in robot.fingers), strict=True)
-    return Skin(np.array(patches, PATCH), np.concatenate(points), np.array(pads), float(np.mean(radii)))
+    return SurfacePoints(np.array(patches, PATCH), np.concatenate(points), np.array(pads), float(np.mean(radii)))
 
 
 def _farthest(points: np.ndarray, centre: np.ndarray) -> float:
     return float(np.linalg.norm(points - centre, axis=1).max())
 
 
-def _surface_points(pieces: list[trimesh.Trimesh], spacing: float) -> np.ndarray:
+def _on_hulls(pieces: list[trimesh.Trimesh], spacing: float) -> np.ndarray:
     """On the pieces' hulls, as physics sees them. Corners come first, so thinning keeps them."""
     hulls = [piece.convex_hull for piece in pieces if np.ptp(piece.vertices, axis=0).min() > 0]
     spread = [trimesh.remesh.subdivide_to_size(hull.vertices, hull.faces, spacing, 20)[0] for hull in hulls]
