@@ -19,9 +19,9 @@ from sim.rig.poses import Pose, blend, compose, invert, pose, store_pose, untran
 from sim.rig.vectors import ZERO, lerp, scale, store, vec
 from sim.runtime.compiled import inlined, kernel
 from sim.runtime.unchecked import unchecked
-from sim.world.bodies import GRAVITY
+from sim.world.bodies import GRAVITY, WorldArrays
 from sim.world.contacts import contacts_on
-from sim.world.holding import Hold, bear_load
+from sim.world.holding import Hold, solve_grip_forces
 from sim.world.world import World
 
 HAND = np.dtype(
@@ -51,10 +51,7 @@ class Caging:
 
     def holds(self, hands: Mapping[Side, HandSample], world: World) -> Sequence[Hold]:
         world.holds_are_attached = False
-        if not _update(
-            self._grips, self._pairs, self._hands, world.near, world.colliders, world.palms, world.bodies,
-            world.distances, world.table_size, world.dt, world.presses, world.closing_round, self._reports,
-        ):  # fmt: skip
+        if not _update(self._grips, self._pairs, self._hands, world.near, world.arrays, self._reports):
             return ()
         return [
             Hold(SIDES[owner], body, self._in_palms[owner].copy(), region_names(regions), GRASP_TYPES[kind], security)
@@ -66,26 +63,15 @@ class Caging:
 @unchecked
 @kernel
 def _update(
-    grips: np.ndarray,
-    pairs: np.ndarray,
-    hands: np.ndarray,
-    near: np.ndarray,
-    colliders: np.ndarray,
-    palms: np.ndarray,
-    bodies: np.ndarray,
-    distances: np.ndarray,
-    table: np.ndarray,
-    dt: float,
-    presses: np.ndarray,
-    closing_round: np.ndarray,
-    reports: np.ndarray,
+    grips: np.ndarray, pairs: np.ndarray, hands: np.ndarray, near: np.ndarray, world: WorldArrays, reports: np.ndarray
 ) -> bool:
     """One tick of the rule. Returns whether anything is held."""
+    bodies, colliders, palms, dt = world.bodies, world.colliders, world.palms, world.dt
     for owner in range(2):
         if hands[owner].body >= 0 and not (owner == 1 and hands[0].body == hands[1].body):
-            _move_in_hand(hands[owner].body, grips, pairs, hands, colliders, palms, bodies, dt)
+            _move_in_hand(hands[owner].body, grips, pairs, hands, world)
     left, right = dead_band(hands[0].noise, 0, colliders, dt), dead_band(hands[1].noise, 1, colliders, dt)
-    for press in presses:
+    for press in world.presses:
         press.limit = 0.0
     for number, band in enumerate((left, right, max(left, right))):
         grip = grips[number]
@@ -94,21 +80,21 @@ def _update(
         elif grip.body < 0 and (len(near) == 0 or _lacks_a_hand(number, colliders)):
             age_grip(grip, dt)
         else:
-            update_grip(grip, number, pairs[number], band, near, colliders, bodies, distances, table, dt)
+            update_grip(grip, number, pairs[number], band, near, world)
         if grip.holding:
-            set_presses(presses, number, grip.effort, pairs[number], contacts_on(near, grip.body))
+            set_presses(world.presses, number, grip.effort, pairs[number], contacts_on(near, grip.body))
     for owner, hand in enumerate(hands):
         number = BOTH_HANDS if grips[BOTH_HANDS].holding else owner
         grip, own, report = grips[number], pairs[number], reports[owner]
         if grip.holding and hand.body != grip.body:
             body, contacts, attached = bodies[grip.body], contacts_on(near, grip.body), False
             holders = (True, True) if number == BOTH_HANDS else (owner == 0, owner == 1)
-            bear_load(body, contacts, holders, presses, attached, palms, scale(GRAVITY, -body.mass), ZERO)
+            solve_grip_forces(body, contacts, holders, attached, world, scale(GRAVITY, -body.mass) + ZERO)
             hand.security = body.margin  # as it would be with the object lifted
             store_pose(hand.fitted, compose(invert(pose(palms[owner])), pose(bodies[grip.body].pose)))
             store_pose(hand.smoothed, pose(hand.fitted))
         hand.body = report.body = grip.body if grip.holding else -1
-        closing_round[owner] = grip.body if grip.holding or grip.closed > CLOSING_ROUND_M else -1
+        world.closing_round[owner] = grip.body if grip.holding or grip.closed > CLOSING_ROUND_M else -1
         store_pose(hand.last_palm, pose(palms[owner]))
         if grip.holding:
             object_to_world = compose(pose(palms[owner]), pose(hand.fitted))
@@ -128,18 +114,9 @@ def _lacks_a_hand(number: int, colliders: np.ndarray) -> bool:
 
 
 @inlined
-def _move_in_hand(
-    index: int,
-    grips: np.ndarray,
-    pairs: np.ndarray,
-    hands: np.ndarray,
-    colliders: np.ndarray,
-    palms: np.ndarray,
-    bodies: np.ndarray,
-    dt: float,
-) -> None:
+def _move_in_hand(index: int, grips: np.ndarray, pairs: np.ndarray, hands: np.ndarray, world: WorldArrays) -> None:
     """Carry a held body with its palms, less what it slipped last tick, and let the fingers move it."""
-    body, count = bodies[index], 0
+    body, palms, count = world.bodies[index], world.palms, 0
     carried: Pose = pose(body.pose)
     for owner, hand in enumerate(hands):
         if hand.body == index:
@@ -153,8 +130,8 @@ def _move_in_hand(
     for number, grip in enumerate(grips):
         if grip.holding and grip.body == index:
             count += 1
-            fitted = blend(fitted, follow(pairs[number], colliders, carried, body.radius), 1 / count)
-    smoothing = dt / IN_HAND_SMOOTHING_S
+            fitted = blend(fitted, follow(pairs[number], world.colliders, carried, body.radius), 1 / count)
+    smoothing = world.dt / IN_HAND_SMOOTHING_S
     for grip in grips:
         if grip.holding and grip.body == index and grip.take_up > 1e-5:
             fitted, smoothing = take_up(grip, body, fitted), 1.0

@@ -20,7 +20,7 @@ from sim.grasp.pairs import (
 from sim.grasp.presses import DIGIT_STRENGTH_N, FIRM_M
 from sim.rig.vectors import ZERO, Vec, clamp, dot, lerp, norm, sub, unit, vec
 from sim.runtime.compiled import Record, inlined
-from sim.world.bodies import ANCHORED
+from sim.world.bodies import ANCHORED, WorldArrays
 from sim.world.contacts import contacts_on
 from sim.world.support import is_supported, lowest_point
 
@@ -79,17 +79,9 @@ EFFORTLESS_S = 0.06  # outlasts a bad sample or two
 
 @inlined
 def update_grip(
-    grip: Record,
-    number: int,
-    pairs: np.ndarray,
-    dead_band: float,
-    near: np.ndarray,
-    colliders: np.ndarray,
-    bodies: np.ndarray,
-    distances: np.ndarray,
-    table: np.ndarray,
-    dt: float,
+    grip: Record, number: int, pairs: np.ndarray, dead_band: float, near: np.ndarray, world: WorldArrays
 ) -> None:
+    colliders, bodies, dt = world.colliders, world.bodies, world.dt
     _choose_body(grip, number, pairs, near, colliders, bodies)
     _track_digits(grip, number, pairs, near, colliders, dt)
     owner = _leading_hand(number)
@@ -106,7 +98,7 @@ def update_grip(
         grip.holding, grip.lifted, grip.put_down_for, grip.take_up = True, False, 0.0, TAKE_UP * dead_band
         grip.opened[:], grip.held_for = 0.0, 0.0
     if grip.holding:
-        _note_support(grip, is_supported(grip.body, bodies, distances, table), bodies[grip.body], dt)
+        _note_support(grip, is_supported(grip.body, world), bodies[grip.body], dt)
         grip.effort = _effort(grip, dead_band, velocity, bodies[grip.body].group == ANCHORED)
         grip.effortless_for = 0.0 if grip.effort > 0 else grip.effortless_for + dt
         if grip.effortless_for > (0.0 if grip.put_down_for > 0 else EFFORTLESS_S):

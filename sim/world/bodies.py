@@ -1,5 +1,7 @@
 """The state of every object, as one record each. A body's id is its index, and never changes."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from sim.hand.shape import SIDES
@@ -45,9 +47,10 @@ BODY = np.dtype(
         ("load", "f8", 6),  # the last solution of `friction_cones`, from which the next starts
         ("margin", "f8"),  # against slipping, in the last step
         ("added_mass", "f8"),  # while held it also has the inertia of what it carries, or that would jostle it
-        ("out_of_reach_for", "f8"),  # seconds for which no hand pushes it
-        ("let_go", "u1", OWNERS),  # this hand has released it and not yet come clear
-        ("sunk_in", "f8", (OWNERS, 3)),  # the normal where this hand sank in because the body did not give way
+        # Nothing stops a tracked hand, so its fingers may be inside a body. These three say how they may push it then.
+        ("out_of_reach_for", "f8"),  # not at all, for these seconds after a release
+        ("let_go", "u1", OWNERS),  # not while it stands, until the hand that released it has come out
+        ("sunk_in", "f8", (OWNERS, 3)),  # only from the side where the hand went in, which has this normal
         ("mass", "f8"),
         ("inertial_to_object", "f8", 7),
         ("moments", "f8", 3),  # for one kilogram
@@ -58,6 +61,19 @@ BODY = np.dtype(
     ],
     align=True,
 )
+
+
+class WorldArrays(NamedTuple):
+    """All that kernels need of a `World`, but for the contacts, which are new at each tick."""
+
+    bodies: np.ndarray
+    distances: np.ndarray
+    table: np.ndarray  # its half width, half depth and height
+    colliders: np.ndarray
+    palms: np.ndarray
+    presses: np.ndarray
+    closing_round: np.ndarray
+    dt: float
 
 
 @inlined

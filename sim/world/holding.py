@@ -10,9 +10,18 @@ from sim.rig.poses import blend, compose, pose, store_pose, transform
 from sim.rig.rotations import rotate, turn_between, unrotate
 from sim.rig.vectors import ZERO, Vec, add, along, at_most, clamp, cross, dot, lerp, norm, scale, store, sub, unit, vec
 from sim.runtime.compiled import Record, inlined, kernel
-from sim.world.bodies import ANCHORED, GRAVITY, OWNERS, SKIN_FRICTION, centre_at, inertial_pose, touched_pose
+from sim.world.bodies import (
+    ANCHORED,
+    GRAVITY,
+    OWNERS,
+    SKIN_FRICTION,
+    WorldArrays,
+    centre_at,
+    inertial_pose,
+    touched_pose,
+)
 from sim.world.contacts import place_contact, set_force
-from sim.world.friction_cones import PAD, SQUEEZE, share_load
+from sim.world.friction_cones import PAD, SQUEEZE, Six, share_load
 
 # How hard a collider may press on the body that its hand holds, and where. There is one for each of the hands'.
 PRESS = np.dtype([("limit", "f8"), ("point_in_object", "f8", 3), ("normal_in_object", "f8", 3)])
@@ -39,15 +48,13 @@ class Hold(NamedTuple):
 
 
 @inlined
-def carry(
-    body: Record, contacts: np.ndarray, presses: np.ndarray, attached: bool, palms: np.ndarray, dt: float
-) -> None:
+def carry(body: Record, contacts: np.ndarray, attached: bool, world: WorldArrays) -> None:
     """Take a held body towards where its hands want it, as far as their presses can. If `attached`, all the way."""
-    body.driven = True
+    body.driven, dt = True, world.dt
     if body.group:  # `sim.world.joints` moves it
         return
     _add_leap(body, 0.0 if body.blocked else -1.0)
-    linear, angular = chase_hands(body, palms, ZERO, body.blocked, dt)
+    linear, angular = chase_hands(body, world.palms, ZERO, body.blocked, dt)
     axes = inertial_pose(body)[1]
 
     # PyBullet pulls on the added mass too, so that weight is borne for free.
@@ -56,7 +63,7 @@ def carry(
     moments = scale(vec(body.moments), mass)
     moment = _times(unrotate(axes, angular), moments)
     holders = (body.held_by[0] > 0, body.held_by[1] > 0)
-    given = bear_load(body, contacts, holders, presses, attached, palms, force, moment)
+    given = solve_grip_forces(body, contacts, holders, attached, world, force + moment)
     if not attached:
         force, moment = given
     store(body.velocity, along(vec(body.velocity), along(force, GRAVITY, -body.added_mass), dt / mass))
@@ -145,42 +152,33 @@ def release(body: Record, supported: bool, on_palm: bool) -> None:
 
 
 @kernel
-def bear_load(
-    body: Record,
-    contacts: np.ndarray,
-    holders: tuple[bool, bool],
-    presses: np.ndarray,
-    attached: bool,
-    palms: np.ndarray,
-    force: Vec,
-    moment: Vec,
+def solve_grip_forces(
+    body: Record, contacts: np.ndarray, holders: tuple[bool, bool], attached: bool, world: WorldArrays, load: Six
 ) -> tuple[Vec, Vec]:
     """Set the forces of the holders' contacts and the body's margin, and return as much of a load as they bear.
 
-    The force is in the world's frame, and the moment in the body's inertial frame.
+    The load is a force in the world's frame, then a moment in the body's inertial frame.
     """
     axes, pads, count = inertial_pose(body)[1], np.empty(len(contacts), PAD), 0
     for index, contact in enumerate(contacts):
-        own, pad = presses[contact.collider], pads[count]
+        own, pad = world.presses[contact.collider], pads[count]
         pad.contact, pad.limit = index, ATTACHED_LIMIT_N * (contact.depth >= 0) if attached else own.limit
         if holders[contact.owner] and pad.limit > 0:
-            object_to_world = touched_pose(body, contact.owner, palms)
+            object_to_world = touched_pose(body, contact.owner, world.palms)
             if not attached:
                 place_contact(contact, object_to_world, vec(own.point_in_object), vec(own.normal_in_object))
             store(pad.arm, unrotate(axes, sub(vec(contact.point), centre_at(body, object_to_world))))
             store(pad.inward, unrotate(axes, scale(vec(contact.normal), -1.0)))
             count += 1
     softness = (body.mass + body.added_mass) * SOFTNESS_M_S2
-    load, softnesses = (
-        unrotate(axes, force) + moment,
-        (softness, softness, softness, *scale(vec(body.moments), softness)),
-    )
+    load = unrotate(axes, (load[0], load[1], load[2])) + load[3:]
+    softnesses = (softness, softness, softness, *scale(vec(body.moments), softness))
     force, moment = share_load(pads[:count], SKIN_FRICTION * body.friction, load, softnesses, body.load)
     unmet = SOFTNESS_M_S2 * norm(vec(body.load))  # on ice an object slips although no pad presses hard
     effort = 2 * unmet / norm(GRAVITY) if count else 1.0
     for pad in pads[:count]:
         contact = contacts[pad.contact]
-        set_force(contact, touched_pose(body, contact.owner, palms), rotate(axes, vec(pad.force)))
+        set_force(contact, touched_pose(body, contact.owner, world.palms), rotate(axes, vec(pad.force)))
         effort = max(effort, dot(vec(pad.force), vec(pad.inward)) / pad.limit)
     body.margin = 1.0 if attached else clamp((0.999 - effort) / (0.999 - SQUEEZE), 0.0, 1.0)
     return rotate(axes, force), moment

@@ -8,7 +8,7 @@ import numpy as np
 
 from sim.rig.vectors import ZERO, along, lerp, norm, scale, store, sub, unit, vec
 from sim.runtime.compiled import kernel
-from sim.world.bodies import OWNERS
+from sim.world.bodies import OWNERS, WorldArrays
 from sim.world.colliders import COLLIDER, VELOCITY_SMOOTHING_S
 from sim.world.contacts import CONTACT, NO_CONTACTS, find_contacts
 
@@ -38,11 +38,11 @@ class LimbColliders:
             self._room = np.empty(2 * len(self._room), CONTACT)
         self.near = self._room[:count].copy() if count else NO_CONTACTS
 
-    def joined(self, colliders: np.ndarray, near: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def joined(self, world: WorldArrays, near: np.ndarray) -> tuple[WorldArrays, np.ndarray]:
         """The hands' colliders and contacts, followed by these."""
         own = self.near.copy()
-        own["collider"] += len(colliders)
-        return _end_to_end(colliders, self._colliders), _end_to_end(near, own)
+        own["collider"] += len(world.colliders)
+        return world._replace(colliders=_end_to_end(world.colliders, self._colliders)), _end_to_end(near, own)
 
 
 def _end_to_end(first: np.ndarray, second: np.ndarray) -> np.ndarray:

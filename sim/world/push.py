@@ -29,7 +29,7 @@ ITERATIONS = 6
 @inlined
 def push(body: Record, contacts: np.ndarray, colliders: np.ndarray, is_enclosed: bool, dt: float) -> None:
     """Change the body's velocity for its contacts with one owner."""
-    deepest, flesh = contacts[0], flesh_of(body, is_enclosed)
+    deepest, flesh = contacts[0], allowed_depth(body, is_enclosed)
     for contact in contacts:
         if contact.depth > deepest.depth:
             deepest = contact
@@ -74,7 +74,7 @@ def push(body: Record, contacts: np.ndarray, colliders: np.ndarray, is_enclosed:
 
 
 @inlined
-def flesh_of(body: Record, is_enclosed: bool) -> float:
+def allowed_depth(body: Record, is_enclosed: bool) -> float:
     return ENCLOSED_FLESH_M if is_enclosed and body.blocked else FLESH_M
 
 

@@ -9,11 +9,11 @@ from sim.rig.vectors import ZERO, Vec, along, norm, scale, store, sub, vec
 from sim.runtime.compiled import Record, inlined, kernel
 from sim.runtime.unchecked import unchecked
 from sim.world.active_bodies import STRIDE_M, choose_wanted, fastest_point, note_rest, substeps_for
-from sim.world.bodies import GRAVITY, OWNERS, inertial_pose
+from sim.world.bodies import GRAVITY, OWNERS, WorldArrays, inertial_pose
 from sim.world.contacts import contacts_on
 from sim.world.holding import carry, release
 from sim.world.push import push
-from sim.world.support import LEVEL, is_supported, lowest_point, mass_borne
+from sim.world.support import LEVEL, carried_mass, is_supported, lowest_point
 
 _MOTION = ("vx", "vy", "vz", "wx", "wy", "wz")  # as plain numbers, since Python reads those fastest
 DRIVE = np.dtype([("body", "i8"), ("mass", "f8"), *((name, "f8") for name in _MOTION)])
@@ -24,44 +24,34 @@ BLOCKED_M_S2 = 2.0  # what is left of a step's acceleration once gravity is take
 @unchecked
 @kernel
 def before_step(
-    bodies: np.ndarray,
-    distances: np.ndarray,
-    table: np.ndarray,
-    colliders: np.ndarray,
-    palms: np.ndarray,
-    near: np.ndarray,
-    presses: np.ndarray,
-    are_attached: bool,
-    closing_round: np.ndarray,
-    may_coast: bool,
-    dt: float,
-    drives: np.ndarray,
+    world: WorldArrays, near: np.ndarray, are_attached: bool, may_coast: bool, drives: np.ndarray
 ) -> tuple[int, bool, int]:
     """Apply the hands, set the forces in `near`, and fill `drives`.
 
     Returns how many drives there are, whether any body wakes or sleeps, and PyBullet's substeps, which may be 0.
     """
+    bodies, dt = world.bodies, world.dt
     of_hands = len(near)  # the limbs' contacts come last
     while of_hands and near[of_hands - 1].owner >= OWNERS:
         of_hands -= 1
     for index, body in enumerate(bodies):
         body.driven, body.out_of_reach_for = False, max(0.0, body.out_of_reach_for - dt)
         if body.held_by[0] or body.held_by[1]:
-            body.added_mass = mass_borne(index, bodies, distances)
-            carry(body, contacts_on(near[:of_hands], index), presses, are_attached, palms, dt)
+            body.added_mass = carried_mass(index, bodies, world.distances)
+            carry(body, contacts_on(near[:of_hands], index), are_attached, world)
         elif body.holding_for > 0:
             body.added_mass = 0.0
-            on_palm = _is_on_a_palm(contacts_on(near[:of_hands], index), colliders)
-            release(body, is_supported(index, bodies, distances, table), on_palm)
+            on_palm = _is_on_a_palm(contacts_on(near[:of_hands], index), world.colliders)
+            release(body, is_supported(index, world), on_palm)
     first = 0
     while first < len(near):
         last = _same_pair_until(near, first)
-        _push_unless_held(bodies, near[first:last], colliders, closing_round, dt)
+        _push_unless_held(near[first:last], world)
         first = last
     for body in bodies:
         if body.driven:
             body.rest = 0.0
-    choose_wanted(bodies, distances, dt)
+    choose_wanted(bodies, world.distances, dt)
     count, wanted, changes = 0, 0, False
     for index, body in enumerate(bodies):
         wanted, changes = wanted + body.wanted, changes or body.wanted != body.awake
@@ -108,11 +98,9 @@ def _same_pair_until(near: np.ndarray, first: int) -> int:
 
 
 @inlined
-def _push_unless_held(
-    bodies: np.ndarray, contacts: np.ndarray, colliders: np.ndarray, closing_round: np.ndarray, dt: float
-) -> None:
+def _push_unless_held(contacts: np.ndarray, world: WorldArrays) -> None:
     """Fingers that sank into a held object do not push it until they have come out, or they would flick it away."""
-    body, owner = bodies[contacts[0].body], contacts[0].owner
+    body, owner = world.bodies[contacts[0].body], contacts[0].owner
     if owner < OWNERS:
         touching = False
         for contact in contacts:
@@ -121,7 +109,9 @@ def _push_unless_held(
         if body.let_go[owner] and body.blocked:
             return
     if body.holding_for == 0 and body.out_of_reach_for == 0 and not body.fixed:
-        push(body, contacts, colliders, owner < OWNERS and closing_round[owner] == contacts[0].body, dt)
+        push(
+            body, contacts, world.colliders, owner < OWNERS and world.closing_round[owner] == contacts[0].body, world.dt
+        )
 
 
 @inlined

@@ -7,7 +7,7 @@ from sim.rig.rotations import rotate, unrotate
 from sim.rig.vectors import dot, norm, sub, vec
 from sim.runtime.compiled import Record, inlined
 from sim.world.active_bodies import TOUCH_M, are_within
-from sim.world.bodies import ANCHORED
+from sim.world.bodies import ANCHORED, WorldArrays
 from sim.world.meshes.surface import probe
 
 SUPPORT_GAP_M = 0.016  # tracking error keeps an object that has been put down this far above its support
@@ -25,21 +25,21 @@ def lowest_point(body: Record) -> float:
 
 
 @inlined
-def is_supported(index: int, bodies: np.ndarray, distances: np.ndarray, table: np.ndarray) -> bool:
-    """Whether a level surface is just under the body. `table` is its half width, half depth and height."""
-    body = bodies[index]
+def is_supported(index: int, world: WorldArrays) -> bool:
+    """Whether a level surface is just under the body."""
+    body, table = world.bodies[index], world.table
     if body.group == ANCHORED:  # so a handle that has been moved, and has stopped, counts as put down
         return norm(vec(body.carried_velocity)) + norm(vec(body.carried_spin)) * body.radius < STOPPED_M_S
     over_table = abs(body.centre[0]) < table[0] and abs(body.centre[1]) < table[1] and body.centre[2] > 0
     if lowest_point(body) < SUPPORT_GAP_M - (0.0 if over_table else table[2]):
         return True
-    for number, other in enumerate(bodies):
+    for number, other in enumerate(world.bodies):
         apart = norm(sub(vec(other.centre), vec(body.centre)))
         is_apart = number != index and (body.group == 0 or other.group != body.group)
         if is_apart and other.holding_for == 0 and apart < body.radius + other.radius + SUPPORT_GAP_M:
             body_to_other = compose(invert(pose(other.pose)), pose(body.pose))
             for point in range(len(body.probes)):
-                gap, normal = probe(other.surface, distances, transform(body_to_other, vec(body.probes[point])))
+                gap, normal = probe(other.surface, world.distances, transform(body_to_other, vec(body.probes[point])))
                 is_under = other.fixed or other.group == ANCHORED or other.centre[2] < body.centre[2]
                 if gap < SUPPORT_GAP_M and is_under and rotate(pose(other.pose)[1], normal)[2] > LEVEL:
                     return True
@@ -47,7 +47,7 @@ def is_supported(index: int, bodies: np.ndarray, distances: np.ndarray, table: n
 
 
 @inlined
-def mass_borne(index: int, bodies: np.ndarray, distances: np.ndarray) -> float:
+def carried_mass(index: int, bodies: np.ndarray, distances: np.ndarray) -> float:
     """The mass of the loose bodies that touch one and are not under it, such as a bowl's contents."""
     body, mass = bodies[index], 0.0
     for number, other in enumerate(bodies[: 0 if body.group else len(bodies)]):

@@ -13,7 +13,7 @@ from sim.rig.rotations import Quat
 from sim.rig.vectors import Vec, vec
 from sim.runtime.compiled import kernel
 from sim.world.active_bodies import CROWD, SLEEP_AFTER_S
-from sim.world.bodies import BODY, OWNERS, inertial_pose, set_shape, touched_pose
+from sim.world.bodies import BODY, OWNERS, WorldArrays, inertial_pose, set_shape, touched_pose
 from sim.world.bullet import Bullet, pybullet
 from sim.world.close_fits.stepper import CloseFits
 from sim.world.colliders import hand_colliders, place_hand
@@ -67,7 +67,6 @@ class World:
 
     def __init__(self, scene: Scene, dt: float, shapes: ShapeLoader = load_shape) -> None:
         self.dt, self.table, self._load_shape = dt, scene.table, shapes
-        self.table_size = np.array([self.table.size[0] / 2, self.table.size[1] / 2, self.table.height])
         self.objects = tuple(Body(item) for item in scene.objects)
         self.shapes = [shapes(item) for item in scene.objects]
         self.colliders, self.palms = hand_colliders(), np.zeros((OWNERS, 7))
@@ -200,13 +199,11 @@ class World:
             self._renew_bullet()
         if holds or self.holds:
             self._take(holds)
-        colliders, near = limbs.joined(self.colliders, near) if limbs else (self.colliders, near)
-        driven, changes, substeps = before_step(
-            self.bodies, self.distances, self.table_size, colliders, self.palms, near, self.presses,
-            self.holds_are_attached, self.closing_round, not self.joint_values, self.dt, self._drives,
-        )  # fmt: skip
-        if self.joint_values:
-            self._drive_links(self.mechanisms.arrays, colliders, near)
+        arrays, near = limbs.joined(self.arrays, near) if limbs else (self.arrays, near)
+        are_attached, has_joints = self.holds_are_attached, bool(self.joint_values)
+        driven, changes, substeps = before_step(arrays, near, are_attached, not has_joints, self._drives)
+        if has_joints:
+            drive_links(*self.mechanisms.arrays, arrays, near, are_attached)
             changes = changes or bool((self.bodies["wanted"] != self.bodies["awake"]).any())
         if limbs and not hands:  # the forces were written to a copy
             self.near[:] = near[: len(self.near)]
@@ -288,10 +285,6 @@ class World:
             self._bullet.put(handle, ((x, y, z + sunk), axes))
             pybullet.resetBaseVelocity(handle, velocity, spin, self._bullet.client)
 
-    def _drive_links(self, arrays: tuple[np.ndarray, ...], colliders: np.ndarray, near: np.ndarray) -> None:
-        hands = colliders, self.palms, near, self.presses, self.holds_are_attached, self.closing_round
-        drive_links(*arrays, self.bodies, self.distances, *hands, self.dt)
-
     def _join(self, earlier: Mechanisms | None = None, but: Collection[int] = ()) -> None:
         self.mechanisms = Mechanisms([body.item for body in self.objects], self.bodies)
         if earlier:
@@ -301,7 +294,7 @@ class World:
         self._note_poses()
         if self.joint_values:  # load the compiled loops now, not in the tick in which a link is first touched
             none = self.mechanisms.mechanisms[:0], *self.mechanisms.arrays[1:]
-            self._drive_links(none, self.colliders, self.near)
+            drive_links(*none, self.arrays, self.near, True)
             settle_links(*none, self.bodies, self.dt)
 
     def _take(self, holds: Sequence[Hold]) -> None:
@@ -347,7 +340,9 @@ class World:
             self._unprepared.add(body)
             shape = self.shapes[body]
             set_shape(self.bodies[body], self.objects[body].item, shape, self._fields.first_of(shape.distances))
-        self.distances = self._fields.distances
+        self.distances, table = self._fields.distances, np.array([*np.divide(self.table.size, 2), self.table.height])
+        hands = self.colliders, self.palms, self.presses, self.closing_round
+        self.arrays = WorldArrays(self.bodies, self.distances, table, *hands, self.dt)
         self._held_by, self._grips, self._poses = (self.bodies[field] for field in ("held_by", "grip", "pose"))
         self._drives = np.empty(len(self.bodies), DRIVE)
         self._fixed = [

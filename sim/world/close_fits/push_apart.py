@@ -75,7 +75,7 @@ def push_apart(motions: np.ndarray, pairs: np.ndarray, table: np.ndarray, space:
         if motion.inverse_mass > 0:
             store(motion.velocity, along(vec(motion.velocity), GRAVITY, substep))
     for is_retry in (False, True):  # again if the impulses send a body farther than its contacts reach
-        has_news = False
+        has_new_contacts = False
         for pair in pairs:
             first, second = motions[pair.first], motions[pair.second]
             moved, taken = moved_since_found(pair, first, second), total_impulses(pair)
@@ -87,13 +87,13 @@ def push_apart(motions: np.ndarray, pairs: np.ndarray, table: np.ndarray, space:
                 renew(pair, first, second, plane_height(motions, pair, table), space, substep)
             if is_stale or not is_retry:
                 prepare(pair, first, second, substep)
-                has_news |= pair.count > 0
+                has_new_contacts |= pair.count > 0
             if is_stale and is_retry:
                 apply(first, second, taken, -1.0)
                 apply(first, second, total_impulses(pair), 1.0)
         for pair in pairs[: 0 if is_retry else len(pairs)]:
             apply(motions[pair.first], motions[pair.second], total_impulses(pair), 1.0)
-        if has_news:
+        if has_new_contacts:
             _iterate(pairs, motions, substep)
     for motion in motions:
         motion.is_pressed = False

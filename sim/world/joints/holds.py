@@ -6,11 +6,11 @@ from sim.rig.poses import pose, untransform
 from sim.rig.rotations import rotate, unrotate
 from sim.rig.vectors import ZERO, Vec, add, along, cross, scale, store, vec
 from sim.runtime.compiled import Record, inlined, kernel
-from sim.world.bodies import OWNERS, inertial_pose
+from sim.world.bodies import OWNERS, WorldArrays, inertial_pose
 from sim.world.contacts import contacts_on
-from sim.world.holding import bear_load, chase_hands
+from sim.world.holding import chase_hands, solve_grip_forces
 from sim.world.joints.kinematics import Twist, add_load, motion_of, power, shifted, six
-from sim.world.joints.records import Parts
+from sim.world.joints.records import Linkage
 from sim.world.joints.solver import solve_joints
 
 # A hold is solved for as if the link were joined, at the grip, to a large mass that moves as the hand wishes.
@@ -21,57 +21,49 @@ BORNE = 0.95  # a grip that gives this share of a load gives it all; the rest is
 
 @kernel
 def apply_holds(
-    parts: Parts,
+    linkage: Linkage,
     jacobians: np.ndarray,
     inertia: np.ndarray,
     momenta: np.ndarray,
     near: np.ndarray,
-    presses: np.ndarray,
     are_attached: bool,
-    palms: np.ndarray,
-    dt: float,
+    world: WorldArrays,
 ) -> None:
     """Add the holds' impulses to `momenta`."""
-    arms, wishes = np.zeros((len(parts.links), 3)), np.zeros((len(parts.links), 6))
-    stiffened, is_blocked = inertia.copy(), False
-    for link in parts.links:
+    arms, wishes = np.zeros((len(linkage.links), 3)), np.zeros((len(linkage.links), 6))
+    stiffened, is_blocked, dt = inertia.copy(), False, world.dt
+    for link in linkage.links:
         is_blocked |= _is_bearing(link)
-    for number, link in enumerate(parts.links):
-        if _is_held(link, parts.bodies):
-            body = parts.bodies[link.body]
-            pivot = _grip_point(body, contacts_on(near, link.body), presses)
+    for number, link in enumerate(linkage.links):
+        if _is_held(link, linkage.bodies):
+            body = linkage.bodies[link.body]
+            pivot = _grip_point(body, contacts_on(near, link.body), world.presses)
             arm = rotate(inertial_pose(body)[1], pivot)
-            linear, angular = chase_hands(body, palms, pivot, is_blocked, dt)
+            linear, angular = chase_hands(body, world.palms, pivot, is_blocked, dt)
             velocity = along(add(vec(body.velocity), cross(vec(body.spin), arm)), linear, dt)
             store(arms[number], arm)
             store(wishes[number], shifted(velocity + along(vec(body.spin), angular, dt), scale(arm, -1.0)))
-            for coordinate in range(parts.size):
+            for coordinate in range(linkage.size):
                 add_load(stiffened[coordinate], jacobians[number], _pull(six(jacobians[number, coordinate]), arm), 1.0)
     # The first pass drops from each wish what the joints forbid, so that the second finds only the load that is of use.
     for is_first in (True, False):
         pulled = momenta.copy()
-        for number in range(len(parts.links)):
+        for number in range(len(linkage.links)):
             add_load(pulled, jacobians[number], _pull(six(wishes[number]), vec(arms[number])), 1.0)
-        speeds = solve_joints(parts, stiffened, pulled, dt)
-        for number, link in enumerate(parts.links):
-            if _is_held(link, parts.bodies):
+        speeds = solve_joints(linkage, stiffened, pulled, dt)
+        for number, link in enumerate(linkage.links):
+            if _is_held(link, linkage.bodies):
                 motion = motion_of(jacobians[number], speeds)
                 for axis in range(6):
                     wishes[number, axis] = motion[axis] if is_first else wishes[number, axis] - motion[axis]
-    for number, link in enumerate(parts.links):
-        if _is_held(link, parts.bodies):
-            body, lags, arm = parts.bodies[link.body], six(wishes[number]), vec(arms[number])
+    for number, link in enumerate(linkage.links):
+        if _is_held(link, linkage.bodies):
+            body, lags, arm = linkage.bodies[link.body], six(wishes[number]), vec(arms[number])
             wanted, axes = _pull(lags, arm), inertial_pose(body)[1]
-            force, moment = bear_load(
-                body,
-                contacts_on(near, link.body),
-                (body.held_by[0] > 0, body.held_by[1] > 0),
-                presses,
-                are_attached,
-                palms,
-                scale((wanted[0], wanted[1], wanted[2]), 1 / dt),
-                unrotate(axes, scale((wanted[3], wanted[4], wanted[5]), 1 / dt)),
-            )
+            x, y, z, a, b, c = wanted
+            load = scale((x, y, z), 1 / dt) + unrotate(axes, scale((a, b, c), 1 / dt))
+            holders = body.held_by[0] > 0, body.held_by[1] > 0
+            force, moment = solve_grip_forces(body, contacts_on(near, link.body), holders, are_attached, world, load)
             given = scale(force, dt) + scale(rotate(axes, moment), dt)
             is_borne = are_attached or power(lags, given) >= BORNE * power(lags, wanted)
             add_load(momenta, jacobians[number], wanted if is_borne else given, 1.0)

@@ -7,16 +7,16 @@ from sim.rig.rotations import from_rotation_vector, rotate
 from sim.rig.vectors import ZERO, Vec, along, cross, scale, store, sub, vec
 from sim.runtime.compiled import Record, inlined, kernel
 from sim.world.bodies import centre_at
-from sim.world.joints.records import Parts
+from sim.world.joints.records import Linkage
 
 Twist = tuple[float, ...]  # a velocity and a spin, or an impulse and an angular impulse
 
 
 @inlined
-def parts_of(mechanism: Record, links: np.ndarray, joints: np.ndarray, bodies: np.ndarray) -> Parts:
+def linkage_of(mechanism: Record, links: np.ndarray, joints: np.ndarray, bodies: np.ndarray) -> Linkage:
     own_links, own_joints = mechanism.links, mechanism.joints
     size = mechanism.coordinates[1] - mechanism.coordinates[0]
-    return Parts(
+    return Linkage(
         links[own_links[0] : own_links[1]], joints[own_joints[0] : own_joints[1]], bodies, mechanism.is_loose, size
     )
 
@@ -39,12 +39,12 @@ def origin_in_world(link: Record, bodies: np.ndarray) -> Pose:
 
 
 @kernel
-def place_links(parts: Parts) -> None:
+def place_links(linkage: Linkage) -> None:
     """Forward kinematics."""
-    for link in parts.links[int(parts.is_loose) :]:
+    for link in linkage.links[int(linkage.is_loose) :]:
         if not link.is_off:
-            body, object_to_world = parts.bodies[link.body], origin_in_world(link, parts.bodies)
-            for joint in parts.joints[link.joints[0] : link.joints[1]]:
+            body, object_to_world = linkage.bodies[link.body], origin_in_world(link, linkage.bodies)
+            for joint in linkage.joints[link.joints[0] : link.joints[1]]:
                 store(joint.axis_in_world, rotate(object_to_world[1], vec(joint.axis)))
                 store(joint.anchor_in_world, transform(object_to_world, vec(joint.anchor)))
                 object_to_world = compose(object_to_world, displacement(joint))
@@ -53,18 +53,18 @@ def place_links(parts: Parts) -> None:
 
 
 @kernel
-def jacobians_of(parts: Parts) -> np.ndarray:
+def jacobians_of(linkage: Linkage) -> np.ndarray:
     """(links, coordinates, 6): the velocity of each link's centre of mass, and its spin, for each unit speed."""
-    jacobians = np.zeros((len(parts.links), parts.size, 6))
-    for coordinate in range(6 * parts.is_loose):
+    jacobians = np.zeros((len(linkage.links), linkage.size, 6))
+    for coordinate in range(6 * linkage.is_loose):
         jacobians[0, coordinate, coordinate] = 1.0
-    for number, link in enumerate(parts.links):
-        centre, own = vec(parts.bodies[link.body].centre), jacobians[number]
+    for number, link in enumerate(linkage.links):
+        centre, own = vec(linkage.bodies[link.body].centre), jacobians[number]
         if link.parent_link >= 0 and not link.is_off:
-            arm = sub(centre, vec(parts.bodies[link.parent].centre))
-            for coordinate in range(parts.size):
+            arm = sub(centre, vec(linkage.bodies[link.parent].centre))
+            for coordinate in range(linkage.size):
                 store(own[coordinate], shifted(six(jacobians[link.parent_link, coordinate]), arm))
-        for joint in parts.joints[link.joints[0] : link.joints[0 if link.is_off else 1]]:
+        for joint in linkage.joints[link.joints[0] : link.joints[0 if link.is_off else 1]]:
             axis = scale(vec(joint.axis_in_world), joint.ratio)
             motion = shifted(
                 scale(axis, joint.advance) + scale(axis, joint.turn), sub(centre, vec(joint.anchor_in_world))

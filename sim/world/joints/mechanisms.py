@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from sim.rig.poses import compose, pose
 from sim.world.bodies import ANCHORED
 from sim.world.joints.kinematics import place_links
-from sim.world.joints.records import JOINT, LINK, MECHANISM, Parts
+from sim.world.joints.records import JOINT, LINK, MECHANISM, Linkage
 from sim.world.joints.tree import Tree, grow_tree
 from sim.world.meshes.shape import Shape
 from sim.world.placement import from_degrees, start_pose
@@ -66,7 +66,7 @@ class Mechanisms:
         """Put each link where its joints have it, and mark its body."""
         for mechanism in self.mechanisms:
             links, joints = self.links[slice(*mechanism["links"])], self.joints[slice(*mechanism["joints"])]
-            place_links(Parts(links, joints, bodies, bool(mechanism["is_loose"]), 0))
+            place_links(Linkage(links, joints, bodies, bool(mechanism["is_loose"]), 0))
             joined = ~links["is_off"]
             joined[0] &= not mechanism["is_loose"] or joined[1:].any()  # a bottle with no cap is an ordinary body
             bodies["group"][links["body"]] = mechanism["group"] * joined

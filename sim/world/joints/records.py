@@ -63,7 +63,7 @@ JOINT = np.dtype(
 )
 
 
-class Parts(NamedTuple):
+class Linkage(NamedTuple):
     """One mechanism's share of the arrays, and every body."""
 
     links: np.ndarray

@@ -12,7 +12,7 @@ from sim.rig.vectors import Vec, scale, store, vec
 from sim.runtime.compiled import Record, inlined, kernel
 from sim.world.bodies import GRAVITY, inertial_pose
 from sim.world.joints.kinematics import Twist, add_load, six
-from sim.world.joints.records import Parts
+from sim.world.joints.records import Linkage
 
 ROW = np.dtype(
     [
@@ -45,14 +45,14 @@ def momentum_of(body: Record, motion: Twist) -> Twist:
 
 
 @kernel
-def inertia_of(parts: Parts, jacobians: np.ndarray, dt: float) -> np.ndarray:
+def inertia_of(linkage: Linkage, jacobians: np.ndarray, dt: float) -> np.ndarray:
     """H + dt C + dt² K."""
-    inertia = np.zeros((parts.size, parts.size))
-    for number, link in enumerate(parts.links):
-        for coordinate in range(parts.size):
-            momentum = momentum_of(parts.bodies[link.body], six(jacobians[number, coordinate]))
+    inertia = np.zeros((linkage.size, linkage.size))
+    for number, link in enumerate(linkage.links):
+        for coordinate in range(linkage.size):
+            momentum = momentum_of(linkage.bodies[link.body], six(jacobians[number, coordinate]))
             add_load(inertia[coordinate], jacobians[number], momentum, 1.0)
-    for joint in parts.joints:
+    for joint in linkage.joints:
         own = joint.coordinate
         inertia[own, own] *= 1 + joint.drag * dt
         inertia[own, own] += joint.ratio**2 * (joint.armature + dt * joint.damping + dt**2 * joint.spring)
@@ -60,16 +60,16 @@ def inertia_of(parts: Parts, jacobians: np.ndarray, dt: float) -> np.ndarray:
 
 
 @inlined
-def find_momenta(parts: Parts, jacobians: np.ndarray, dt: float, momenta: np.ndarray) -> None:
+def find_momenta(linkage: Linkage, jacobians: np.ndarray, dt: float, momenta: np.ndarray) -> None:
     """p, with gravity, springs and expected contacts. Taken from the links' motion, it has the Coriolis terms."""
-    for coordinate in range(parts.size):
+    for coordinate in range(linkage.size):
         momenta[coordinate] = 0.0
-    for number, link in enumerate(parts.links):
-        body = parts.bodies[link.body]
+    for number, link in enumerate(linkage.links):
+        body = linkage.bodies[link.body]
         add_load(momenta, jacobians[number], momentum_of(body, vec(body.velocity) + vec(body.spin)), 1.0)
         add_load(momenta, jacobians[number], (*GRAVITY, 0.0, 0.0, 0.0), body.mass * dt)
         add_load(momenta, jacobians[number], six(link.contact), 1.0)
-    for joint in parts.joints:
+    for joint in linkage.joints:
         pull = joint.spring * (joint.rest - joint.value)
         momenta[joint.coordinate] += joint.ratio * (joint.armature * joint.speed + pull * dt)
 
@@ -111,19 +111,19 @@ def set_row(row: Record, target: float, least: float, most: float, scaled_by: in
 
 @kernel
 def solve(
-    parts: Parts, inverse: np.ndarray, momenta: np.ndarray, pushes: np.ndarray, push_axes: np.ndarray, dt: float
+    linkage: Linkage, inverse: np.ndarray, momenta: np.ndarray, pushes: np.ndarray, push_axes: np.ndarray, dt: float
 ) -> np.ndarray:
     """The speeds, for the joints' own rows and those in `pushes`, whose impulses are filled in."""
-    count = len(pushes) + ROWS_PER_JOINT * len(parts.joints)
+    count = len(pushes) + ROWS_PER_JOINT * len(linkage.joints)
     rows: Record = np.empty(count, ROW)
-    axes, responses = np.zeros((count, parts.size)), np.empty((count, parts.size))
+    axes, responses = np.zeros((count, linkage.size)), np.empty((count, linkage.size))
     for index, push in enumerate(pushes):
         set_row(rows[index], push.target, push.least, push.most, push.scaled_by)
-        for coordinate in range(parts.size):
+        for coordinate in range(linkage.size):
             axes[index, coordinate] = push_axes[index, coordinate]
-    for number, joint in enumerate(parts.joints):  # the limits come last, so that they are always kept
+    for number, joint in enumerate(linkage.joints):  # the limits come last, so that they are always kept
         first = len(pushes) + number
-        lower, upper = first + len(parts.joints), first + 2 * len(parts.joints)
+        lower, upper = first + len(linkage.joints), first + 2 * len(linkage.joints)
         set_row(rows[first], 0.0, -joint.friction * dt, joint.friction * dt, -1)
         set_row(rows[lower], (joint.lower - joint.value) / dt, 0.0, np.inf, -1)
         set_row(rows[upper], (joint.upper - joint.value) / dt, -np.inf, 0.0, -1)
@@ -132,7 +132,7 @@ def solve(
     for index, row in enumerate(rows):
         store_product(inverse, axes[index], responses[index])
         row.mobility = inner(axes[index], responses[index])
-    speeds = np.empty(parts.size)
+    speeds = np.empty(linkage.size)
     store_product(inverse, momenta, speeds)
     for _ in range(MOST_ITERATIONS):
         largest = 0.0
@@ -142,7 +142,7 @@ def solve(
             change = min(max(wanted, row.least * bound), row.most * bound) - row.impulse
             row.impulse += change
             largest = max(largest, abs(change) * row.mobility)
-            for coordinate in range(parts.size):
+            for coordinate in range(linkage.size):
                 speeds[coordinate] += change * responses[index, coordinate]
         if largest < CONVERGED:
             break
@@ -152,8 +152,8 @@ def solve(
 
 
 @kernel
-def solve_joints(parts: Parts, inertia: np.ndarray, momenta: np.ndarray, dt: float) -> np.ndarray:
-    return solve(parts, inverted(inertia), momenta, np.empty(0, ROW), np.empty((0, parts.size)), dt)
+def solve_joints(linkage: Linkage, inertia: np.ndarray, momenta: np.ndarray, dt: float) -> np.ndarray:
+    return solve(linkage, inverted(inertia), momenta, np.empty(0, ROW), np.empty((0, linkage.size)), dt)
 
 
 @inlined
