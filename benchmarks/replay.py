@@ -21,7 +21,7 @@ def against_mujoco():
         speeds.append(score(command, "--every", "3")[0]["times_real_time"])
     report("MuJoCo hand, all trials of every third clip", f"{speeds[0]:.0f}× real time")
     report("glovesim replay, the same trials", f"{speeds[1]:.0f}× real time")
-    return report("  ratio", f"{speeds[1] / speeds[0]:.2f}×", "≥ 3×", speeds[1] >= 3 * speeds[0])
+    return report("  ratio", f"{speeds[1] / speeds[0]:.2f}×", "≥ 4.5×", speeds[1] >= 4.5 * speeds[0])
 
 
 def from_the_shell():
