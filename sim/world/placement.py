@@ -37,9 +37,9 @@ def start_pose(
     return np.array([*item.position[:2], resting_z, *orientation]), resting
 
 
-def depth_in_table(shape: Shape, object_to_world: list[float]) -> float:
+def depth_in_table(shape: Shape, object_to_world: np.ndarray) -> float:
     """How much deeper than is allowed it lies. Its shape in PyBullet must be too, or it would only fall back."""
-    up, level = np.array(unrotate(quat(object_to_world[3:]), (0.0, 0.0, 1.0))), object_to_world[2] + ALLOWED_DEPTH_M
+    up, level = unrotate(quat(object_to_world[3:].tolist()), (0.0, 0.0, 1.0)), object_to_world[2] + ALLOWED_DEPTH_M
     if (depth := -level - (shape.collision_mesh.hull @ up).min()) > 0:
         depth = min(depth, BULLET_MARGIN_M - level - (np.concatenate(shape.parts) @ up).min())
     return max(float(depth), 0.0)

@@ -1,6 +1,6 @@
 """A scene in motion."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -64,6 +64,14 @@ class HandBodies(Protocol):
 
 class World:
     """Bodies, the hands' colliders and their contacts. Only bodies that are awake are in PyBullet at all."""
+
+    bodies: np.ndarray  # a `BODY` record for each object
+    poses: np.ndarray  # replaced, never changed, so a frame may keep it
+    joint_values: Mapping[str, float]  # likewise
+    near: np.ndarray  # contacts, and gaps of up to `NEAR_M`
+    distances: np.ndarray
+    arrays: WorldArrays
+    mechanisms: Mechanisms
 
     def __init__(self, scene: Scene, dt: float, shapes: ShapeLoader = load_shape) -> None:
         self.dt, self.table, self._load_shape = dt, scene.table, shapes
@@ -236,15 +244,35 @@ class World:
         self._awake: dict[int, int] = {}  # body → PyBullet's id
         self._is_crowded = False  # or has been, since everything last slept
         self.bodies = np.zeros(len(self.objects), BODY)
-        self.near = NO_CONTACTS  # contacts, and gaps of up to `NEAR_M`
+        self.near = NO_CONTACTS
         self.holds: Sequence[Hold] = ()
         self._take_shapes(range(len(self.objects)))
         for body in range(len(self.objects)):
             self._place(body)
         self._join()
 
+    def _take_shapes(self, bodies: Iterable[int]) -> None:
+        for body in bodies:
+            self._unprepared.add(body)
+            shape = self.shapes[body]
+            set_shape(self.bodies[body], self.objects[body].item, shape, self._fields.first_of(shape.distances))
+        self.distances, table = self._fields.distances, np.array([*np.divide(self.table.size, 2), self.table.height])
+        hands = self.colliders, self.palms, self.presses, self.closing_round
+        self.arrays = WorldArrays(self.bodies, self.distances, table, *hands, self.dt)
+        self._held_by, self._grips, self._poses = (self.bodies[field] for field in ("held_by", "grip", "pose"))
+        self._drives = np.empty(len(self.bodies), DRIVE)
+        self._fixed = [
+            (own.item, shape) for own, shape in zip(self.objects, self.shapes, strict=True) if own.item.fixed
+        ]
+        self._choose_fits()
+
+    def _choose_fits(self) -> None:
+        items = [body.item for body in self.objects]
+        left_to_bullet = {*grow_tree(items).mechanism_of, *(body for body, item in enumerate(items) if item.softness)}
+        self._fits = CloseFits(self.bodies, self.shapes, self.distances, self.table, left_to_bullet)
+
     def _note_poses(self) -> None:
-        self.poses: np.ndarray = self._poses.copy()  # replaced, never changed, so a frame may keep it
+        self.poses = self._poses.copy()
 
     def _step_bullet(self, driven: int, substeps: int) -> None:
         bodies, bullet, awake = self.bodies, self._bullet, self._awake
@@ -279,7 +307,7 @@ class World:
         radius = body["radius"]
         if self.objects[index].item.softness or not self.table.is_under(abs(x) + radius, abs(y) + radius):
             return
-        if sunk := depth_in_table(self.shapes[index], body["pose"].tolist()):
+        if sunk := depth_in_table(self.shapes[index], body["pose"]):
             body["pose"][2] += sunk
             body["centre"][2] += sunk
             self._bullet.put(handle, ((x, y, z + sunk), axes))
@@ -290,7 +318,7 @@ class World:
         if earlier:
             self.mechanisms.continue_from(earlier, but)
         self.mechanisms.place(self.bodies)
-        self.joint_values = self.mechanisms.values()  # replaced, never changed
+        self.joint_values = self.mechanisms.values()
         self._note_poses()
         if self.joint_values:  # load the compiled loops now, not in the tick in which a link is first touched
             none = self.mechanisms.mechanisms[:0], *self.mechanisms.arrays[1:]
@@ -334,26 +362,6 @@ class World:
                 self._bullet.remove(self._awake.pop(index))
                 body["velocity"] = body["spin"] = body["last_change"] = 0
         self._is_crowded &= bool(self._awake)
-
-    def _take_shapes(self, bodies: Iterable[int]) -> None:
-        for body in bodies:
-            self._unprepared.add(body)
-            shape = self.shapes[body]
-            set_shape(self.bodies[body], self.objects[body].item, shape, self._fields.first_of(shape.distances))
-        self.distances, table = self._fields.distances, np.array([*np.divide(self.table.size, 2), self.table.height])
-        hands = self.colliders, self.palms, self.presses, self.closing_round
-        self.arrays = WorldArrays(self.bodies, self.distances, table, *hands, self.dt)
-        self._held_by, self._grips, self._poses = (self.bodies[field] for field in ("held_by", "grip", "pose"))
-        self._drives = np.empty(len(self.bodies), DRIVE)
-        self._fixed = [
-            (own.item, shape) for own, shape in zip(self.objects, self.shapes, strict=True) if own.item.fixed
-        ]
-        self._choose_fits()
-
-    def _choose_fits(self) -> None:
-        items = [body.item for body in self.objects]
-        left_to_bullet = {*grow_tree(items).mechanism_of, *(body for body, item in enumerate(items) if item.softness)}
-        self._fits = CloseFits(self.bodies, self.shapes, self.distances, self.table, left_to_bullet)
 
     def _place(self, index: int) -> None:
         """An object that is stable on the table starts asleep. Any other falls into place."""
