@@ -137,7 +137,7 @@ def after_step(
     """Take in what PyBullet says of one body. Returns whether a coarse step may have left it in the table."""
     body = bodies[index]
     _move(body, centre, axes, velocity, spin, is_crowded, dt)
-    is_free = body.group == 0 and body.holding_for == 0
+    is_free = body.group == 0 and body.holding_for == 0 and not body.fixed
     return is_crowded and is_free and 0 < centre[2] < body.radius and lowest_point(body) < body.probe_gap
 
 

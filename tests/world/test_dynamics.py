@@ -115,6 +115,12 @@ def test_a_floor_of_blocks_in_two_layers_goes_to_sleep_although_some_block_alway
     assert frames[-1].poses is frames[-2].poses
 
 
+def test_a_fixed_object_that_is_set_into_the_table_stays_there_under_a_pile(tmp_path):
+    post = box(tmp_path, CUBE, position=(0, 0, 0.01), fixed=True)
+    frames = play([post, *(box(tmp_path, CUBE, position=(0, 0, height)) for height in (0.1, 0.17, 0.24))], 0.5)
+    assert frames[-1].poses[0, 2] == pytest.approx(0.01)
+
+
 def test_a_tumbling_pile_stays_out_of_the_table(tmp_path):
     dice = np.random.default_rng(0)
     places = [(*dice.uniform(-0.05, 0.05, 2), 0.08 + 0.04 * level) for level in range(12)]
