@@ -19,7 +19,7 @@ from sim.inputs.clip import ClipSource
 from sim.inputs.clip_file import load_clip
 from sim.inputs.optical import head_for
 from sim.inputs.reaches import plan
-from sim.inputs.reaches.tour import paper_tour
+from sim.inputs.reaches.clips import paper_tour
 from sim.inputs.webxr.via import HEADSET_HZ, POOR_WIFI, ClipOverWebXr, report_of
 from sim.session.replay_clip import play
 from sim.view.browser.messages import encode

@@ -28,7 +28,7 @@ from sim.hand.shape import HandShape
 from sim.inputs.glove.performance import play_clip
 from sim.inputs.glove.via import calibrated
 from sim.inputs.reaches import plan
-from sim.inputs.reaches.tour import paper_tour
+from sim.inputs.reaches.clips import paper_tour
 from sim.inputs.source import Source
 from sim.record.writer import RecordingWriter
 from sim.session.live import run_live

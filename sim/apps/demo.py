@@ -15,7 +15,7 @@ from sim.frame import Frame, StartRecording
 from sim.hand.shape import HandShape
 from sim.inputs.glove.emulated import EmulatedGlove, emulated_glove
 from sim.inputs.reaches import Reach, plan, save_clip
-from sim.inputs.reaches.tour import paper_tour
+from sim.inputs.reaches.clips import paper_tour
 from sim.runtime.scratch import scratch_folder
 from sim.session.live.recorder import Recorder
 from sim.session.live.run import opened_view, run_live

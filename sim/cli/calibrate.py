@@ -67,7 +67,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _calibrate_flex(arguments: argparse.Namespace, length: float | None) -> int:
     from sim.inputs.calibration.profile import DEFAULT_PERSON
-    from sim.inputs.flex import setup, source, terminal
+    from sim.inputs.flex import setup, source
     from sim.inputs.flex.joint_angles import AngleModel
     from sim.inputs.source import listener
 
@@ -82,7 +82,7 @@ def _calibrate_flex(arguments: argparse.Namespace, length: float | None) -> int:
             AngleModel(_sized(glove.angle_model.shape, length, arguments.measurements)),
             arguments.pace,
         )
-        terminal.guide(glove, listener(glove), functools.partial(print, flush=True))
+        source.calibrate_in_terminal(glove, listener(glove), functools.partial(print, flush=True))
     print(f"Saved {glove.path}")
     return 0
 

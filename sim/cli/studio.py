@@ -34,7 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     from sim.rig.pose_library import own_poses_path
     from sim.studio.document import Document
-    from sim.studio.hand_poses import hand_poses
+    from sim.studio.posture import hand_poses
 
     given = arguments.animation and os.path.expanduser(arguments.animation)  # noqa: PTH111
     is_new = given and given.lower().endswith(".toml") and not os.path.lexists(given)

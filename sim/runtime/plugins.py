@@ -9,16 +9,16 @@ from sim.files.settings import unknown
 
 
 def names(group: str) -> list[str]:
-    return sorted(_declared(group))
+    return sorted(declared(group))
 
 
 def find(group: str, name: str) -> Any:
     """What `glovesim.<group>` declares under this name."""
-    if name.lower() not in _declared(group):
+    if name.lower() not in declared(group):
         raise InputError(unknown(group.removesuffix("s").replace("_", " "), name, names(group)))
-    return _declared(group)[name.lower()].load()
+    return declared(group)[name.lower()].load()
 
 
 @functools.cache
-def _declared(group: str) -> dict[str, EntryPoint]:
+def declared(group: str) -> dict[str, EntryPoint]:
     return {entry.name.lower(): entry for entry in entry_points(group=f"glovesim.{group}")}

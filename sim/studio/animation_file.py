@@ -25,9 +25,8 @@ from sim.studio.animation import (
     Hand,
     Key,
 )
-from sim.studio.hand_poses import hand_poses
 from sim.studio.pose_fit import fitted
-from sim.studio.posture import ARM, AXES, FARTHEST_M, JOINTS, UPRIGHT, WIDEST, HandPosture
+from sim.studio.posture import ARM, AXES, FARTHEST_M, JOINTS, UPRIGHT, WIDEST, HandPosture, hand_poses
 
 VERSION = 1
 ROUNDING = 1e-4  # radians, as a file is written

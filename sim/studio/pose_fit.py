@@ -14,8 +14,7 @@ from sim.hand.coupling import DIP, DIP_PER_PIP, FLEXION, NATURAL_LIMITS, PIP
 from sim.hand.kinematics import pose_hand
 from sim.rig.pose_library import NamedPose
 from sim.studio.animation import THICKNESSES, Animation, Hand, Key
-from sim.studio.hand_poses import hand_poses
-from sim.studio.posture import FINGERS
+from sim.studio.posture import FINGERS, hand_poses
 
 TOUCHING_M = 0.002
 METRES_PER_RADIAN = 0.01  # what a change of angle costs, beside an error in a gap

@@ -5,6 +5,7 @@ forearm in the world; the `wrist` twists the forearm and bends the palm on it; t
 The same angles give the mirror image on the other hand.
 """
 
+from pathlib import Path
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -12,7 +13,7 @@ import numpy as np
 from sim.hand.coupling import Constraints, constrained, with_angle
 from sim.hand.kinematics import angles_of, bend, bend_angles
 from sim.hand.shape import DIGITS, Side, thumbward
-from sim.rig.pose_library import NamedPose
+from sim.rig.pose_library import NamedPose, PoseLibrary
 from sim.rig.rotations import Quat, inverse, multiply, quat
 
 ARM, WRIST, FINGERS = 0, 1, slice(2, None)
@@ -101,3 +102,8 @@ class HandPosture(NamedTuple):
 
 # Held up, with the palm towards its owner.
 UPRIGHT = HandPosture(np.radians([(-90, 0, 180)] + [(0, 0, 0)] * 16), np.array([0.0, 0.0, 0.3]))
+
+
+def hand_poses(path: Path | None = None) -> PoseLibrary:
+    """The built-in poses, and the user's own from `path`."""
+    return PoseLibrary(JOINTS, Path(__file__).with_name("hand_poses.toml"), path)

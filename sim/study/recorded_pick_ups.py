@@ -33,7 +33,7 @@ def pick_up(recording: Recording, episode: Episode) -> Clip:
     most_contacts = 0
     frames = recording.frames(episode.start / header.tick_hz)
     for frame in takewhile(lambda frame: frame.tick < header.first_tick + episode.stop, frames):
-        if recent and (len(frame.poses) != len(recent[0].poses) or any(isinstance(c, Reset) for c in frame.commands)):
+        if recent and (len(frame.poses) != len(recent[0].poses) or Reset() in frame.commands):
             recent.clear()
         recent.append(frame)
         for hold in frame.holds:

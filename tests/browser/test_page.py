@@ -18,7 +18,7 @@ from sim.hand.shape import HandShape
 from sim.hand.skin import hand_skin
 from sim.hand.skin_bones import skin_bones
 from sim.inputs.reaches import plan
-from sim.inputs.reaches.tour import paper_tour
+from sim.inputs.reaches.clips import paper_tour
 from sim.record.reader import Recording
 from sim.rig.skinning import skinned_vertices
 from sim.session.replay_recording import replay_recording

@@ -11,7 +11,7 @@ from sim.hand.capsules import capsules
 from sim.hand.keypoints import KeypointFit
 from sim.hand.shape import HandShape
 from sim.inputs.reaches import Reach, grip_names, lone_reach, plan, reach_clip, save_clip
-from sim.inputs.reaches.tour import paper_tour
+from sim.inputs.reaches.clips import paper_tour
 from sim.world.meshes.reader import load_geometry
 from sim.world.scene import Scene
 

@@ -152,4 +152,4 @@ def _wear_flex_glove(put, glove):
         return poll(source, now)
 
     put("sim.inputs.flex.source.FlexGlove.poll", obey)
-    put("sim.inputs.flex.terminal.CONNECT_S", PATIENCE_S)
+    put("sim.inputs.flex.source.CONNECT_S", PATIENCE_S)

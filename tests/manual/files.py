@@ -26,7 +26,7 @@ from sim.inputs.reaches import reach_clip, save_clip
 from sim.inputs.tapes.files import read_tables
 from sim.session.replay_clip import replay
 from sim.studio.animation_file import load_animation
-from sim.studio.hand_poses import hand_poses
+from sim.studio.posture import hand_poses
 from sim.study.protocol import load_protocol
 from sim.tasks.task_file import load_task
 from sim.world.scene_file import load_scene

@@ -138,9 +138,9 @@ class Reader:
 
     def pip(self, words):
         subprocess.run([sys.executable, "-m", "pip", *words, *OFFLINE, "--target", "site"], check=True)
-        self._running.callback(plugins._declared.cache_clear)
+        self._running.callback(plugins.declared.cache_clear)
         self._running.enter_context(patch("sys.path", [*sys.path, str(Path("site").resolve())]))
-        plugins._declared.cache_clear()
+        plugins.declared.cache_clear()
 
     def _needs_display(self, words):
         """A session's window is a process, and costs seconds. So those with another input than the mouse go without."""

@@ -7,8 +7,7 @@ from sim.studio.animation import Animation
 from sim.studio.animation_file import animation_text, load_animation
 from sim.studio.document import Document, WouldReplace, drafts, drafts_folder
 from sim.studio.editor import Editor
-from sim.studio.hand_poses import hand_poses
-from sim.studio.posture import JOINTS
+from sim.studio.posture import JOINTS, hand_poses
 
 
 def bend(editor, joint, degrees):

@@ -11,9 +11,8 @@ from sim.hand.coupling import NATURAL
 from sim.hand.skin import hand_skin
 from sim.rig.skinning import skinned_vertices
 from sim.studio.animation import Animation, Hand, Key
-from sim.studio.hand_poses import hand_poses
 from sim.studio.pose_fit import fitted, with_hand
-from sim.studio.posture import UPRIGHT
+from sim.studio.posture import UPRIGHT, hand_poses
 
 POSES = hand_poses()
 MEETING = {"OK": [1], "index pinch": [1], "middle pinch": [2], "ring pinch": [3], "little pinch": [4]}

@@ -14,8 +14,7 @@ from sim.hand.shape import HandShape
 from sim.inputs.reaches import lone_reach, plan
 from sim.inputs.reaches.postures import RELAXED
 from sim.rig.keyframes import minimum_jerk
-from sim.studio.hand_poses import hand_poses
-from sim.studio.posture import FINGERS
+from sim.studio.posture import FINGERS, hand_poses
 from sim.view.camera import Camera, look_at, perspective
 from sim.view.image import offscreen_context
 from sim.view.mp4 import write_mp4

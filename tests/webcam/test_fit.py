@@ -12,8 +12,7 @@ from sim.inputs.webcam.hand_tracker import HandTracker
 from sim.inputs.webcam.landmarks import Landmarks
 from sim.inputs.webcam.linearised_hand import ANGLES, LENGTHS, ROOTS, linearised
 from sim.inputs.webcam.messages import CameraSetup
-from sim.studio.hand_poses import hand_poses
-from sim.studio.posture import FINGERS
+from sim.studio.posture import FINGERS, hand_poses
 
 SETUP = CameraSetup()
 PALM_TO_CAMERA = Rotation.from_euler("z", -90, degrees=True).as_quat()  # fingers up, and the palm towards it

@@ -13,9 +13,8 @@ from sim.files.settings import unknown
 from sim.rig.pose_library import own_poses_path
 from sim.studio.animation import Animation, Key
 from sim.studio.animation_file import built_in_animations, load_animation
-from sim.studio.hand_poses import hand_poses
 from sim.studio.pose_fit import with_hand
-from sim.studio.posture import UPRIGHT
+from sim.studio.posture import UPRIGHT, hand_poses
 from sim.view.stage.cameras import FLESH_M, Box
 from sim.view.stage.stage import StagedHand
 

@@ -25,7 +25,8 @@ from sim.inputs.flex.palm import FlexPalm
 from sim.inputs.flex.setup import FlexSetup, read_setup
 from sim.inputs.flex.trackers import Tracker, open_tracker
 from sim.inputs.glove.glove import PATIENCE_S
-from sim.inputs.source import Source
+from sim.inputs.glove.terminal import CONNECT_S, Say
+from sim.inputs.source import Listen, Source, wait_until
 from sim.inputs.vrpn.peer import VrpnAddress
 from sim.inputs.vrpn.server import AnalogServer
 from sim.participant import StatusFilter, handles
@@ -193,3 +194,24 @@ def open_cyberglove(text: str) -> FlexGlove:
 
 def open_vrpn(text: str) -> FlexGlove:
     return connect("vrpn", read_setup("vrpn", text))
+
+
+def calibrate_in_terminal(glove: FlexGlove, listen: Listen, say: Say) -> None:
+    """Lead the two poses with no scene. The glove then stores its profile."""
+    if not wait_until(listen, CONNECT_S, lambda: glove.sensors):
+        raise InputError(glove.fault())
+    if glove.palm.tracker and not wait_until(listen, CONNECT_S, lambda: glove.palm.seen):
+        raise InputError(glove.palm.tracker.problem())
+    glove.apply(Calibrate())
+    wait_until(listen, CONNECT_S, lambda: glove.poses)
+    if not glove.poses:
+        raise InputError(glove.fault())
+    said = ""
+    for _ in listen(math.inf):
+        if not glove.poses:
+            break
+        if glove.poses.prompt != said:
+            said = glove.poses.prompt
+            say(f"{glove.setup.side} hand: {said}")
+    if glove.refusal:
+        raise InputError(glove.refusal)

@@ -1,4 +1,4 @@
-"""One reach as a clip."""
+"""Ready-made reaches: one as a clip, and the demo's tour."""
 
 from pathlib import Path
 
@@ -92,3 +92,14 @@ def save_clip(clip: Clip, path: str | Path) -> None:
         trimesh.util.concatenate(load_pieces(item)).export(mesh_path)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}; choose a folder that can be written to") from None
+
+
+def paper_tour(scene: Scene) -> list[Reach]:
+    """A right hand takes each object of the scene `paper` as in the paper's Fig. 8, and moves it to a free place."""
+    items = {item.name: item for item in scene.objects}
+    return [
+        Reach(items["mug"], "handle", (-0.26, -0.16, 0.0)),
+        Reach(items["racket"], "handle", (-0.12, -0.06, 0.0)),
+        Reach(items["bowl"], "rim", (0.19, -0.15, 0.0)),
+        Reach(items["goose"], "neck", (0.2, 0.02, 0.0)),
+    ]

@@ -26,8 +26,7 @@ from sim.inputs.webcam.depth_filter import DepthFilter
 from sim.inputs.webcam.linearised_hand import ANGLES, KNUCKLE, ROOTS, TURN, linearised
 from sim.rig.rotations import Quat, from_rotation_vector, multiply, quat, turn_between, unrotate
 from sim.rig.vectors import vec
-from sim.studio.hand_poses import hand_poses
-from sim.studio.posture import FINGERS
+from sim.studio.posture import FINGERS, hand_poses
 
 # How far along its bone each landmark lies from the keypoint: MediaPipe marks the pads, not the ends of the fingers.
 OFFSETS_M = np.array([15, 0, -4, -4, -10, *[-2, -2, -2, -5] * 4]) / 1000
