@@ -103,7 +103,7 @@ def latency(seconds="20"):
     """From sending a pose to having the update that shows it, as a page would."""
     scene = load_scene("paper")
     clip, sent, waits = plan(paper_tour(scene), HAND).clip(scene), {}, []
-    with rig.Live(scene) as live, rig.join(live.port) as socket:
+    with rig.Live(scene) as live, rig.join(live.link.address) as socket:
         live.until(lambda frame: frame.time > 1)
 
         def send():

@@ -44,7 +44,7 @@ class Live(Mailbox):
         self.frames, self._stop = [], False
         self.link = BrowserLink(Setup(scene, "caging"), Serving(lan, port=0))
         self.port = port_of(self.link.address)
-        self.url = f"{'https' if lan else 'http'}://127.0.0.1:{self.port}/"
+        self.url = f"https://127.0.0.1:{self.port}/" if lan else self.link.address.single_use_url
         self.source = open_input()
         options |= {"sinks": [self.link, self], "until": lambda _: self._stop}
         self._thread = threading.Thread(target=run_live, args=(scene, [self.source]), kwargs=options, daemon=True)
@@ -96,7 +96,7 @@ def visit(browser, url, size=(240, 120), headset=False, **options):
         context.set_default_timeout(1000 * PATIENCE_S)
         if headset:
             context.add_init_script(f"{IWER.read_text()};{Path(__file__).with_name('emulator.js').read_text()}")
-        page, origin = context.new_page(), url.partition("?")[0]
+        page, origin = context.new_page(), url.rpartition("/")[0]
         page.on("pageerror", lambda error: complaints.append(error.stack))
         page.on("console", lambda line: _is_complaint(line) and complaints.append(line.text))
         page.on("request", lambda request: request.url.startswith(origin) or complaints.append(request.url))
@@ -141,11 +141,12 @@ def screenshot(page, path=None):
 
 
 @contextmanager
-def join(port, lan=False, page="a page", **hello):
-    """A WebSocket that has said `Hello`, as the page does."""
-    origin, tls = f"{'https' if lan else 'http'}://127.0.0.1:{port}", None
+def join(served, page="a page", **hello):
+    """A WebSocket that has said `Hello` at this `Address`, as the page does. By default it gives the right code."""
+    lan, hello = bool(served.fingerprint), hello or {"code": served.code}
+    origin, tls = f"{'https' if lan else 'http'}://127.0.0.1:{port_of(served)}", None
     if lan:
-        tls = ssl.create_default_context(cafile=certificate_path())
+        tls = ssl.create_default_context(cafile=certificate_path().with_suffix(".crt"))
     address = f"{origin.replace('http', 'ws')}/session"
     with connect(address, origin=origin, ssl=tls, proxy=None, max_queue=None, close_timeout=0.1) as socket:
         socket.send(encode(Hello(VERSION, page, **hello)))

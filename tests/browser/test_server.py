@@ -3,6 +3,7 @@
 import http.client
 import json
 import os
+import re
 import socket
 from contextlib import ExitStack, closing
 from itertools import islice
@@ -56,8 +57,8 @@ def role_becomes(socket, driver):
 def test_only_its_own_names_origin_and_files_are_served(serve):
     server, port, _ = serve()
     own = f"http://127.0.0.1:{port}"
-    assert server.address.urls == (f"{own}/",)
-    assert status_of(port, "/?detail=quick") == status_of(port, "/main.js", Host=f"localhost:{port}") == 200
+    assert server.address.urls == (f"{own}/{server.address.code}",)
+    assert status_of(port, "/123456?detail=quick") == status_of(port, "/main.js", Host=f"localhost:{port}") == 200
     for host in ("other.example", f"127.0.0.1.other.example:{port}", "other.example@localhost", "localhost/x", "[", ""):
         assert status_of(port, "/", Host=host) == 403
         assert status_of(port, "/session", Host=host, Origin=f"http://{host}", **UPGRADE) == 403
@@ -75,19 +76,30 @@ def test_without_lan_it_listens_on_loopback_alone(serve):
     assert listening == ["127.0.0.1"]
 
 
-def test_without_the_code_a_visitor_gets_nothing_and_gives_nothing(serve):
-    server, port, received = serve(lan=True)
-    for hello in ({}, {"code": "wrong"}, {"token": "guessed"}, {"code": "ø" * 6}):
-        with join(port, lan=True, **hello) as socket, pytest.raises(ConnectionClosed):
+@pytest.mark.parametrize("lan", [False, True])
+def test_without_the_code_a_visitor_gets_nothing_and_gives_nothing(serve, lan):
+    server, _, received = serve(lan)
+    for hello in ({"code": ""}, {"code": "wrong"}, {"token": "guessed"}, {"code": "ø" * 6}):
+        with join(server.address, **hello) as socket, pytest.raises(ConnectionClosed):
             assert next(notices(socket))["asks_code"]
             socket.send(encode(Tracking(1.0)))
             socket.recv(PATIENCE_S)
     assert not server.visitors and received.empty()
-    with join(port, lan=True, code=f" {server.address.code[:3]} {server.address.code[3:]}") as socket:
+    with join(server.address, code=f" {server.address.code[:3]} {server.address.code[3:]}") as socket:
         token = next(notices(socket))["token"]
-    with join(port, lan=True, token=token) as socket:
+    with join(server.address, token=token) as socket:
         socket.send(encode(Tracking(2.0)))
         assert received.get(timeout=PATIENCE_S) == Tracking(2.0)
+
+
+def test_the_address_on_a_browsers_command_line_works_once(serve, monkeypatch):
+    address, opened = serve()[0].address, SimpleQueue()
+    monkeypatch.setattr("webbrowser.open", opened.put)
+    address.announce(Serving(opens_browser=True))
+    ticket = opened.get(timeout=PATIENCE_S).rpartition("/")[2]
+    for answer in ("Welcome", "Refusal"):
+        with join(address, code=ticket) as socket:
+            assert next(notices(socket))["type"] == answer
 
 
 def test_wrong_codes_are_limited_for_each_address_and_in_all():
@@ -110,6 +122,7 @@ def test_the_certificate_is_made_once_and_kept_private():
     first = load_certificate()[1]
     assert load_certificate()[1] == first
     assert os.name != "posix" or not certificate_path().stat().st_mode & 0o077
+    assert re.findall("BEGIN (.*?)-", certificate_path().with_suffix(".crt").read_text()) == ["CERTIFICATE"]
     certificate_path().write_text("spoilt")
     with pytest.raises(InputError, match=r"certificate\.pem: .*delete it"):
         load_certificate()
@@ -117,14 +130,14 @@ def test_the_certificate_is_made_once_and_kept_private():
 
 def test_one_visitor_drives_until_it_leaves_or_connects_again(serve, monkeypatch):
     monkeypatch.setattr("sim.view.browser.visitor.DRIVER_SILENT_S", PATIENCE_S)
-    _, port, received = serve()
-    with join(port, page="first") as first, join(port, page="second") as second:
+    server, _, received = serve()
+    with join(server.address, page="first") as first, join(server.address, page="second") as second:
         first.send(encode(Tracking(1.0)))
         assert received.get(timeout=PATIENCE_S).time == 1
         second.send(encode(Tracking(2.0)))
         second.send(encode(Seek(3.0, False)))
         assert received.get(timeout=PATIENCE_S).time == 3
-        with join(port, page="first") as again:  # while the old link still seems open
+        with join(server.address, page="first") as again:  # while the old link still seems open
             again.send(encode(Tracking(4.0)))
             assert received.get(timeout=PATIENCE_S).time == 4 and role_becomes(second, "another")
             again.send(encode(Leave()))
@@ -135,18 +148,18 @@ def test_one_visitor_drives_until_it_leaves_or_connects_again(serve, monkeypatch
 
 def test_a_driver_that_falls_silent_does_not_lock_out_a_reloaded_page(serve, monkeypatch):
     monkeypatch.setattr("sim.view.browser.visitor.DRIVER_SILENT_S", 0.1)
-    _, port, received = serve()
-    with join(port, page="frozen") as frozen:
+    server, _, received = serve()
+    with join(server.address, page="frozen") as frozen:
         frozen.send(encode(Tracking(1.0)))
         assert received.get(timeout=PATIENCE_S).time == 1
-        with join(port, page="reloaded") as reloaded:
+        with join(server.address, page="reloaded") as reloaded:
             assert any(notice.get("driver") == "nobody" for notice in islice(notices(reloaded), 10))
             reloaded.send(encode(Tracking(2.0)))
             assert received.get(timeout=PATIENCE_S).time == 2
 
 
 def test_a_bad_message_ends_only_its_own_link(serve):
-    _, port, received = serve()
+    server, _, received = serve()
     bad = [
         {"type": "Reset"},
         {"type": "StartRecording", "path": "x"},
@@ -158,20 +171,21 @@ def test_a_bad_message_ends_only_its_own_link(serve):
         {"type": "Leave", "ø" * 200: 1},
     ]
     for message in [*map(json.dumps, bad), b"\x80\x04N.", "[" * 5000, " " * (messages.MOST_BYTES + 1)]:
-        with join(port) as socket, pytest.raises(ConnectionClosed) as closed:
+        with join(server.address) as socket, pytest.raises(ConnectionClosed) as closed:
             socket.send(message)
             list(notices(socket))
         assert closed.value.rcvd.code in (1008, 1009)
-    with join(port) as socket:
+    with join(server.address) as socket:
         socket.send(encode(Tracking(1.0)))
         assert received.get(timeout=PATIENCE_S) == Tracking(1.0)
 
 
 def test_visitors_are_limited(serve):
-    _, port, _ = serve()
+    server, _, _ = serve()
     with ExitStack() as stack:
         answers = [
-            next(notices(stack.enter_context(join(port, page=str(n)))))["type"] for n in range(MOST_VISITORS + 1)
+            next(notices(stack.enter_context(join(server.address, page=str(n)))))["type"]
+            for n in range(MOST_VISITORS + 1)
         ]
     assert answers == ["Welcome"] * MOST_VISITORS + ["Refusal"]
 

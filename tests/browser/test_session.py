@@ -76,7 +76,11 @@ def test_the_drivers_fingertip_presses_a_button_and_a_watchers_does_not():
         hand = tuple(in_xr(joints - joints[8] + tip).ravel().tolist())
         socket.send(encode(Tracking(now, pose_in_xr(head), {"right": hand})))
 
-    with Live(Scene()) as live, join(live.port, page="driver") as driver, join(live.port, page="watcher") as watcher:
+    with (
+        Live(Scene()) as live,
+        join(live.link.address, page="driver") as driver,
+        join(live.link.address, page="watcher") as watcher,
+    ):
         pictures = updates(driver)
         report(driver, head[:3])
         panels = []

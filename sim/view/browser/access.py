@@ -12,17 +12,21 @@ import psutil
 
 from sim.view.browser.messages import VERSION, Hello, Refusal, Welcome
 
-CODE_DIGITS = 6
+CODE_DIGITS, TICKET_DIGITS = 6, 24
 TRIES, TRIES_WITHIN_S = 5, 60.0  # wrong codes from one address
 MOST_WRONG = 100  # from all addresses in one session, which leaves guessing a chance of 1 in 10,000
 LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
 
 
 class Gate:
-    """On the local network a page gives the code once, and gets a token that lasts as long as the server."""
+    """A page gives the code once, and gets a token that lasts as long as the server.
+
+    The browser that glovesim opens gives the `ticket`, which works only once: other users can read its command line.
+    """
 
     def __init__(self, lan: bool, clock: Callable[[], float] = time.monotonic) -> None:
-        self.code = f"{secrets.randbelow(10**CODE_DIGITS):0{CODE_DIGITS}}" if lan else ""
+        self.code = _digits(CODE_DIGITS)
+        self.ticket = _digits(TICKET_DIGITS)
         self._lan, self._clock, self._token = lan, clock, secrets.token_urlsafe(24)
         self._names = {*LOOPBACK_NAMES, *(own_names() if lan else ())}
         self._wrong: defaultdict[str, list[float]] = defaultdict(list)
@@ -41,7 +45,10 @@ class Gate:
     def admit(self, hello: Hello, address: str) -> Welcome | Refusal:
         if hello.version != VERSION:
             return Refusal("This page is from another release of glovesim. Load it again.")
-        if not self._lan or _same(hello.token, self._token):
+        if _same(hello.token, self._token):
+            return Welcome(self._token)
+        if _same(hello.code, self.ticket):
+            self.ticket = _digits(TICKET_DIGITS)
             return Welcome(self._token)
         if not hello.code:
             return Refusal("Type the code that glovesim has printed.", asks_code=True)
@@ -71,6 +78,10 @@ def lan_addresses() -> list[str]:
     ]
     usable = [str(address) for address in found if not (address.is_loopback or address.is_link_local)]
     return sorted(usable, key=lambda address: not address.startswith("192.168."))
+
+
+def _digits(count: int) -> str:
+    return f"{secrets.randbelow(10**count):0{count}}"
 
 
 def _same(given: str, secret: str) -> bool:

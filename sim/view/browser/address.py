@@ -18,13 +18,13 @@ class Serving(NamedTuple):
 class Address(NamedTuple):
     urls: tuple[str, ...]
     code: str = ""
+    single_use_url: str = ""
     fingerprint: str = ""
 
     def announce(self, serving: Serving) -> None:
         lines = [f"The page is at {self.urls[0]}", *(f"or at {url}" for url in self.urls[1:])]
-        if self.code:
+        if self.fingerprint:
             lines.append(f"The browser warns once, as glovesim made the certificate (SHA-256 {self.fingerprint[:16]}…)")
-            lines.append(f"Code: {self.code}")
-        print("\n".join(lines), flush=True)
+        print("\n".join([*lines, f"Code: {self.code}"]), flush=True)
         if serving.opens_browser:  # on a thread, as some systems wait until the browser is closed
-            threading.Thread(target=webbrowser.open, args=self.urls[:1], daemon=True).start()
+            threading.Thread(target=webbrowser.open, args=[self.single_use_url], daemon=True).start()

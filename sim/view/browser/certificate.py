@@ -35,7 +35,10 @@ def load_certificate() -> tuple[ssl.SSLContext, x509.Certificate]:
                     stream.write(_new_key_and_certificate())
                 path.chmod(0o600)
             context.load_cert_chain(path)
-            return context, x509.load_pem_x509_certificate(path.read_bytes())
+            certificate = x509.load_pem_x509_certificate(path.read_bytes())
+            with whole_file(path.with_suffix(".crt"), overwrite=True) as stream:  # for a device to trust; it has no key
+                stream.write(certificate.public_bytes(PEM))
+            return context, certificate
         except (ValueError, OSError):
             raise InputError(f"{path}: not a key and its certificate; delete it, and a new one is made") from None
 

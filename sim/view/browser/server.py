@@ -3,6 +3,7 @@
 import asyncio
 import errno
 import logging
+import re
 import socket
 import ssl
 import threading
@@ -51,11 +52,13 @@ class Server:
         self._tls, certificate = load_certificate() if serving.lan else (None, None)
         self._socket = _listen(serving)
         port = self._socket.getsockname()[1]
+        code, ticket = self._gate.code, self._gate.ticket
         if certificate:
             urls = tuple(f"https://{host}:{port}/" for host in lan_addresses() or ["127.0.0.1"])
-            self.address = Address(urls, self._gate.code, fingerprint(certificate))
+            self.address = Address(urls, code, urls[0] + ticket, fingerprint(certificate))
         else:
-            self.address = Address((f"http://127.0.0.1:{port}/",))
+            root = f"http://127.0.0.1:{port}/"
+            self.address = Address((root + code,), code, root + ticket)
         page = files(__package__) / "page"
         self._files = {
             f"/{own.name}": own.read_bytes() for own in page.iterdir() if PurePath(own.name).suffix in _TYPES
@@ -109,7 +112,9 @@ class Server:
             return connection.respond(HTTPStatus.FORBIDDEN, "Only glovesim's own page may connect.\n")
         if path == "/session":
             return None
-        if (path := "/index.html" if path == "/" else path) not in self._files:
+        if re.fullmatch(r"/\d*", path):  # the page gives these digits as its code
+            path = "/index.html"
+        if path not in self._files:
             return connection.respond(HTTPStatus.NOT_FOUND, "There is no such page.\n")
         headers = {
             "Content-Type": f"{_TYPES[PurePath(path).suffix]}; charset=utf-8",

@@ -14,6 +14,7 @@ export class Connection {
   #page = crypto.getRandomValues(new Uint32Array(3)).join("-");
   #silentChecks = 0;
   #refused = false;
+  #code = /^\/(\d*)$/.exec(location.pathname)?.[1] ?? ""; // kept until the server has answered it
   #handlers;
 
   /**
@@ -24,11 +25,12 @@ export class Connection {
    */
   constructor(handlers) {
     this.#handlers = handlers;
+    history.replaceState(null, "", `/${location.search}`);
     this.open();
     setInterval(() => this.#check(), CHECK_MS);
   }
 
-  open(code = "") {
+  open(code = this.#code) {
     this.#socket?.close();
     const socket = new WebSocket(`${location.origin.replace("http", "ws")}/session`);
     [this.#socket, this.#silentChecks, this.#refused] = [socket, 0, false];
@@ -70,7 +72,7 @@ export class Connection {
       /** @type {Notice} */
       const notice = JSON.parse(data);
       if (notice.type === "Welcome") localStorage.setItem("token", notice.token);
-      this.#refused = notice.type === "Refusal";
+      [this.#code, this.#refused] = ["", notice.type === "Refusal"];
       return this.#handlers.notice(notice);
     }
     const [kind] = new Uint8Array(data);
