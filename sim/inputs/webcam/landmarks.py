@@ -1,7 +1,6 @@
-"""Finding hands in pictures with MediaPipe. Only the tracker's own process may do this; see `_isolate`."""
+"""Finding hands in pictures with MediaPipe. Only the tracker's own process may do this; see `block_telemetry`."""
 
 import importlib.util
-import os
 import sys
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,6 +9,7 @@ import numpy as np
 
 from sim.errors import InputError
 from sim.inputs.webcam.model import MODEL_VARIABLE
+from sim.inputs.webcam.telemetry import block_telemetry
 
 SEARCH_INTERVAL_S = 0.4  # for a second hand; a search costs as much as tracking a hand does
 CONFIDENCE = 0.4
@@ -35,7 +35,7 @@ class HandFinder:
     """
 
     def __init__(self, model: Path) -> None:
-        _isolate()
+        block_telemetry()
         self._followed: list[_Follower] = []
         self._idle = [_Follower(model), _Follower(model)]
         self._searched = -np.inf
@@ -130,11 +130,3 @@ def _covered(picture: np.ndarray, hand: Landmarks) -> np.ndarray:
     covered = picture.copy()
     covered[int(top) : int(bottom), int(left) : int(right)] = 128
     return covered
-
-
-def _isolate() -> None:
-    """Keep MediaPipe from reporting its use to Google, for which it has no setting.
-
-    It reports through libcurl, which opens no connection when its proxy has an unknown scheme.
-    """
-    os.environ.update(https_proxy="none://", no_proxy="", NO_PROXY="")
