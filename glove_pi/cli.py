@@ -173,8 +173,9 @@ def _pair(args: argparse.Namespace) -> None:
     if not args.port:
         raise GloveError("the PC must know the port; give --port a number above 0")
     line = pair_agent(_wiring(args).name, args.host, args.port, args.folder)
-    print("Run this on the PC. Keep it secret: it is the key. Any earlier pairing has ended.\n", file=sys.stderr)
-    print(f"glovesim pair {line}")
+    print("Run `glovesim pair` on the PC, and paste this line when it asks.", file=sys.stderr)
+    print("Keep the line secret: it is the key. Any earlier pairing has ended.\n", file=sys.stderr)
+    print(line)  # not as a command, which would put the key into the shell's history
 
 
 def _doctor(args: argparse.Namespace) -> int:

@@ -72,4 +72,4 @@ def test_the_wiring_command_sets_up_a_left_glove_and_overwrites_nothing(tmp_path
     assert main(["wiring", "one-bus", *folder]) == 1
     assert load_wiring(tmp_path / "wiring.toml") == load_wiring("four-bus", "left")
     assert main(["pair", "--host", "pi", *folder]) == 0
-    assert capsys.readouterr().out.startswith("glovesim pair left@pi:5870/")
+    assert capsys.readouterr().out.startswith("left@pi:5870/")
