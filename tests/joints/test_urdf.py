@@ -13,6 +13,7 @@ from sim.errors import InputError
 from sim.frame import StartRecording
 from sim.view.appearance import load_appearance
 from sim.world.bullet import pybullet
+from sim.world.meshes.side_files import side_files
 from tests.joints.working_hands import FPS, Hand
 
 BOX = '<visual><geometry><box size=".04 .04 .04"/></geometry></visual>'
@@ -192,6 +193,28 @@ def test_a_picture_from_outside_the_package_is_refused(tmp_path, name):
             pytest.skip("links are not allowed here")
     with pytest.raises(InputError, match="outside the model's package"):
         load(tmp_path, textured(name.format(tmp_path)))
+
+
+@pytest.mark.parametrize("private", ["work/assets/me.png", "work/textures/me.png", "project/doc/me.png"])
+def test_a_picture_of_another_project_is_refused(tmp_path, private):
+    (tmp_path / "project").mkdir()
+    (tmp_path / "project/package.xml").write_text("<package/>")
+    (tmp_path / private).parent.mkdir(parents=True)
+    Image.new("RGB", (4, 4)).save(tmp_path / private)
+    with pytest.raises(InputError, match="outside the model's package"):
+        load(tmp_path, textured(tmp_path / private))
+
+
+def test_a_model_in_the_home_folder_does_not_own_everything_there(tmp_path, monkeypatch):
+    monkeypatch.setattr("pathlib.Path.home", lambda: tmp_path / "kit")
+    for folder in ("photos", "textures"):
+        (tmp_path / "kit" / folder).mkdir(parents=True)
+        Image.new("RGB", (4, 4)).save(tmp_path / "kit" / folder / "a.png")
+    assert load_appearance(load(tmp_path, textured("../textures/a.png")).objects[0])[0].picture
+    with pytest.raises(InputError, match="outside the model's package"):
+        load(tmp_path, textured("../photos/a.png"))
+    (tmp_path / "kit/a.obj").write_text("map_Kd photos/a.png\nmap_Kd textures/a.png\n")
+    assert side_files(tmp_path / "kit/a.obj") == ["textures/a.png"]
 
 
 def test_a_texture_may_be_in_another_package(tmp_path):

@@ -6,9 +6,12 @@ import os
 import re
 import struct
 from contextlib import suppress
+from itertools import takewhile
 from pathlib import Path, PurePosixPath
 from typing import Any
 from urllib.parse import unquote
+
+import platformdirs
 
 _NAMED = re.compile(rb"^\s*(?:mtllib|map_Kd|comment TextureFile)[ \t]+(.+?)\s*$", re.MULTILINE | re.IGNORECASE)
 _NAMED_IN_DAE = re.compile(rb"<init_from>\s*(?:<ref>\s*)?([^<]+?)\s*<")
@@ -31,19 +34,47 @@ def find_side_file(mesh: Path, given: str) -> str | None:
         for name in filter(is_side_name, (str(path), str(path).lstrip("/"), path.name)):
             with suppress(OSError, RuntimeError):  # too long a name, or a loop of links
                 file = (folder / name).resolve()
-                if file.is_file() and file.is_relative_to(folder) and is_side_name(file.name):
+                if file.is_file() and _is_part_of(file, folder, mesh) and is_side_name(file.name):
                     return name
     return None
 
 
-def belongs_to_model(picture: Path, model: Path) -> bool:
-    """Whether a URDF or MJCF model may show this picture. A stranger's model must not put a private one on record."""
-    picture, folder = Path(os.path.realpath(picture)), model.resolve().parent
-    if picture.is_relative_to(folder.parent if folder.name.lower() in _MODEL_FOLDERS else folder):
+def belongs_to_model(picture: Path, model: Path, package: str = "") -> bool:
+    """Whether a URDF or MJCF model may show this picture. A stranger's model must not put a private one on record.
+
+    The picture must be in the model's own tree, or in the ROS `package` that the model names it by.
+    """
+    picture = Path(os.path.realpath(picture))
+    is_in_package = any(above.name == package and _is_package(above) for above in picture.parents)
+    return is_in_package or any(_is_part_of(picture, tree, model) for tree in _trees(model))
+
+
+def _trees(model: Path) -> list[Path]:
+    """Its folder, the one above a folder such as `urdf`, and the nearest package or folder of assets that it is in."""
+    folder = model.resolve().parent
+    around = takewhile(lambda above: above not in _personal_folders(), (folder, *folder.parents))
+    packages = [above for above in around if _is_package(above) or above.name.lower().endswith("assets")]
+    return [folder, *[folder.parent] * (folder.name.lower() in _MODEL_FOLDERS | _ASSET_FOLDERS), *packages[:1]]
+
+
+def _is_package(folder: Path) -> bool:
+    return os.path.isfile(folder / "package.xml")  # noqa: PTH113  (never raises)
+
+
+def _is_part_of(file: Path, tree: Path, owner: Path) -> bool:
+    """In a folder such as Downloads, most subfolders have nothing to do with the mesh or model that lies there."""
+    if not file.is_relative_to(tree):
+        return False
+    if tree not in _personal_folders() or file.parent == owner.resolve().parent:
         return True
-    apart = [above for above in picture.parents if not folder.is_relative_to(above)]
-    is_in_package = any(os.path.isfile(above / "package.xml") for above in picture.parents)  # noqa: PTH113  (never raises)
-    return is_in_package or any(above.name.lower() in _ASSET_FOLDERS for above in apart)
+    subfolder = file.relative_to(tree).parent.as_posix().partition("/")[0].lower()
+    return subfolder in _ASSET_FOLDERS or subfolder.removesuffix("_textures") == owner.stem.lower()
+
+
+def _personal_folders() -> set[Path]:
+    home, user = Path.home().resolve(), platformdirs.PlatformDirs()
+    own = (user.user_downloads_path, user.user_desktop_path, user.user_documents_path, user.user_pictures_path)
+    return {home, *home.parents, *(folder.resolve() for folder in own)}
 
 
 def side_files(mesh: Path) -> list[str]:
@@ -78,7 +109,7 @@ def buffer_files(mesh: Path, tree: dict[str, Any]) -> list[str]:
 
 
 class SideFileResolver:
-    """What trimesh asks for a mesh's side files. The mesh of a `model` may use any of that model's pictures."""
+    """What trimesh asks for a mesh's side files. The mesh of a `model` may use any picture of its package."""
 
     def __init__(self, mesh: Path, model: Path | None = None) -> None:
         self._mesh, self._model = mesh, model
@@ -86,7 +117,8 @@ class SideFileResolver:
     def get(self, given: str) -> bytes:
         file = self._mesh.parent / unquote(given).strip().replace("\\", "/")
         is_picture_above = ".." in file.parts and file.suffix.lower() in _PICTURES
-        if self._model and is_picture_above and belongs_to_model(file, self._model) and file.is_file():
+        owners = (self._model, self._mesh) if self._model and is_picture_above else ()
+        if any(belongs_to_model(file, owner) for owner in owners) and file.is_file():
             return file.read_bytes()
         if (name := find_side_file(self._mesh, given)) is None:
             raise FileNotFoundError(given)

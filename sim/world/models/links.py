@@ -64,8 +64,8 @@ def check_counts(links: int = 0, shapes: int = 0, triangles: int = 0) -> None:
             raise InputError(f"over {most:,} {what}; simplify the model")
 
 
-def check_texture(file: Path, model: Path) -> None:
-    if not belongs_to_model(file, model):
+def check_texture(file: Path, model: Path, package: str = "") -> None:
+    if not belongs_to_model(file, model, package):
         raise InputError(f"the texture {file} is outside the model's package; if it belongs there, move it there")
 
 

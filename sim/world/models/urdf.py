@@ -186,7 +186,8 @@ class _Shapes:
             return own
         if material.texture and material.texture.filename:
             uv, file = getattr(piece.visual, "uv", None), find_file(self._path, material.texture.filename, "texture")
-            check_texture(file, self._path)
+            package = re.match(r"\s*(?:package://|model://|(?:file://)?\$\(find )([^/)]+)", material.texture.filename)
+            check_texture(file, self._path, unquote(package[1]) if package else "")
             picture = self._pictures[file] = self._pictures.get(file) or _picture(file)
             return Paint(np.ones(3), uv=box_mapping(piece) if uv is None else uv[piece.faces.ravel()], picture=picture)
         return own or (Paint(linear(material.color.rgba[:3].clip(0, 1))) if material.color else None)
