@@ -1,5 +1,7 @@
 """Running a live study, one participant at a time."""
 
+import hashlib
+import sys
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
@@ -19,7 +21,7 @@ from sim.session.session import Sink
 from sim.study import dialogue
 from sim.study.journal import Began, Design, Journal, Note, Redone, Result, digests_of
 from sim.study.participant_session import ParticipantSession
-from sim.study.protocol import Protocol, Setups, load_protocol, schedule
+from sim.study.protocol import Protocol, Setups, load_protocol, schedule, with_codes
 from sim.tasks import measures
 from sim.tasks.conditions import criterion
 from sim.view.browser.address import Serving
@@ -38,12 +40,14 @@ def run_participant(
     serving: Serving | None = None,
 ) -> ParticipantSession:
     """Take this participant, or the first who has not finished, as far as they go. The rest is as for `run_live`."""
-    protocol, setups = load_protocol(path)
-    design, scenes = _design(protocol, setups), list(dict.fromkeys(each.scene for each in setups.values()))
+    typed, setups = load_protocol(path)
+    names = [each.name for each in typed.participants]
+    protocol = with_codes(typed, journal.design.people if journal.entries else ())
+    design, scenes = _design(protocol, setups, names), list(dict.fromkeys(each.scene for each in setups.values()))
     everything = replace(scenes[0], objects=tuple(dict.fromkeys(item for each in scenes for item in each.objects)))
     with journal.locked(), ExitStack() as stack:
         journal.check(design)
-        session = _next_session(protocol, setups, journal, participant)
+        session = _next_session(protocol, setups, journal, names, participant)
         setup = Setup(scenes[0], DEFAULT_RULE, blinded=True)
         pages = [stack.enter_context(closing(BrowserLink(setup, serving, censor=blinded)))] if serving else []
         for condition in protocol.conditions:  # now, and not when half of the participant's time is spent
@@ -71,13 +75,21 @@ def run_participant(
     return session
 
 
-def _next_session(protocol: Protocol, setups: Setups, journal: Journal, name: str | None) -> ParticipantSession:
-    names = [each.name for each in protocol.participants]
-    numbers = [n for n, each in enumerate(names) if name is None or each.strip().casefold() == name.strip().casefold()]
+def _next_session(
+    protocol: Protocol, setups: Setups, journal: Journal, names: list[str], name: str | None
+) -> ParticipantSession:
+    """`name` may be one of the `names` that were typed, or its code."""
+    numbers = [
+        number
+        for number, each in enumerate(protocol.participants)
+        if name is None or name.strip().casefold() in (own.strip().casefold() for own in (each.name, names[number]))
+    ]
     if name is not None and not numbers:
         raise InputError(unknown("participant", name, names))
     for number in numbers:
         if (session := ParticipantSession(protocol, setups, number, journal)).unfinished:
+            if names[number] != session.participant.name:
+                print(f"{names[number]} is {session.participant.name} in the results", file=sys.stderr)
             return session
     who = "every participant" if name is None else repr(name)
     raise InputError(f"{journal.folder}: {who} has finished; add a participant to the protocol, or use --report")
@@ -89,7 +101,7 @@ def _note_interruption(journal: Journal) -> None:
         journal.add(Result(last.trial, "error", "the session ended during it", recording=last.recording))
 
 
-def _design(protocol: Protocol, setups: Setups) -> Design:
+def _design(protocol: Protocol, setups: Setups, names: list[str]) -> Design:
     settings = msgspec.to_builtins(protocol)
     for stated_elsewhere in ("title", "participant", "condition", "tasks", "objects", "version"):
         del settings[stated_elsewhere]
@@ -101,6 +113,12 @@ def _design(protocol: Protocol, setups: Setups) -> Design:
     if starts := [{"task": name, **msgspec.to_builtins(own)} for name, task in tasks.items() for own in task.starts]:
         settings["starts"] = starts
     trials = sum(not trial.practice for block in schedule(protocol, setups, 0) for trial in block.trials)
+    # One byte of a digest shows that the list of names was reordered, and is too little to find a name from.
+    checks = {
+        f"the protocol's name for {each.name}": hashlib.sha256(name.encode()).hexdigest()[:2]
+        for each, name in zip(protocol.participants, names, strict=True)
+        if each.name != name
+    }
     return Design(
         protocol.title,
         "live",
@@ -113,7 +131,7 @@ def _design(protocol: Protocol, setups: Setups) -> Design:
         [each.name for each in protocol.participants],
         trials * len(protocol.participants),
         settings,
-        digests_of({f"the mesh of {item.name}": item.mesh for item in items}),
+        digests_of({f"the mesh of {item.name}": item.mesh for item in items}) | checks,
         criteria={name: criterion(task) for name, task in tasks.items()},
     )
 

@@ -1,7 +1,8 @@
 """A live study's protocol file, and the order in which it has each participant do things."""
 
 import random
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Annotated, NamedTuple
 
@@ -9,6 +10,7 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from sim.errors import InputError, errors_about
+from sim.files.names import distinct
 from sim.files.settings import read_settings, unknown
 from sim.hand.shape import Side
 from sim.runtime import plugins
@@ -22,6 +24,7 @@ VERSION = 1
 MOST_POINTS = 7  # of a scale, which must fit the headset's buttons
 MOST_TRIALS = 2000  # for one participant
 WHOLE_SCENE = "whole scene"  # stands for the object, in a trial of a task that names its own
+_CODE = re.compile(r"([a-z]{0,2}|sub|subj|subject|participant|person|pilot|user)[-_ ]?\d+[a-z]?", re.IGNORECASE)
 
 Name = Annotated[str, Meta(pattern=r"\S", max_length=80)]
 Seconds = Annotated[float, Meta(ge=0, le=3600)]
@@ -91,6 +94,19 @@ def load_protocol(path: Path) -> tuple[Protocol, Setups]:
         ) from None
     with errors_about(path):
         return protocol, _checked_setups(protocol, path.parent)
+
+
+def with_codes(protocol: Protocol, stored: Sequence[str] = ()) -> Protocol:
+    """Results are for others to read, so a participant whose name is not a code is known by their place in the list.
+
+    A name that a journal has `stored` already stays, so that its study can go on.
+    """
+    codes = distinct(
+        each.name if _CODE.fullmatch(each.name.strip()) or each.name in stored else f"participant-{number:02}"
+        for number, each in enumerate(protocol.participants, 1)
+    )
+    people = (replace(each, name=code) for each, code in zip(protocol.participants, codes, strict=True))
+    return replace(protocol, participants=tuple(people))
 
 
 def balanced_order(count: int, row: int) -> list[int]:

@@ -1,21 +1,24 @@
 """The report: one page that needs no other file, and its figures and tables as files for a paper."""
 
 import base64
+import hashlib
+import sys
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from importlib.resources import files
+from itertools import count
 from pathlib import Path
 
 import jinja2
 
-from sim.files.whole_file import whole_file
+from sim.files.whole_file import whole_file, writing
 from sim.study.figures import figure_files
 from sim.study.journal import Journal, Note, Redone, Result
 from sim.study.latex import table_source
 from sim.study.pictures import Picture
 from sim.study.report_tables import report_tables
 from sim.study.statistics import comparisons
-from sim.study.tables import write_tables
+from sim.study.tables import csv_files
 from sim.tasks.conditions import criterion
 from sim.tasks.task_file import load_task
 from sim.tasks.tracked_object import FALLING_M_S
@@ -30,12 +33,12 @@ MEASURES = {
     "Gap": "How far the two nearest digits are from the object, averaged while it is carried; 30 mm at most.",
 }
 FOLDER = "report"  # of the figures and tables
+_DIGESTS = ".report.sha256"  # of the files as they were last written
 SIMULATED = "Simulated; no person took part."
 
 
 def write_report(journal: Journal, pictures: Sequence[Picture]) -> Path:
     compared, scored = comparisons(journal), journal.scored()
-    write_tables(journal, compared)
     reasons = defaultdict[str, Counter[str]](Counter)
     for result in scored:
         if result.outcome == "failure":
@@ -44,9 +47,6 @@ def write_report(journal: Journal, pictures: Sequence[Picture]) -> Path:
     figures, tables = figure_files(journal, pictures), report_tables(journal, compared)
     notice = "" if live else SIMULATED
     sources = {f"{name}.tex": table_source(name, table, notice).encode() for name, table in tables.items()}
-    for name, data in (figures | sources).items():
-        with whole_file(journal.folder / FOLDER / name, overwrite=True) as stream:
-            stream.write(data)
     environment = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
@@ -65,6 +65,26 @@ def write_report(journal: Journal, pictures: Sequence[Picture]) -> Path:
         criteria=journal.design.criteria or {name: criterion(load_task(name).task) for name in journal.design.tasks},
         measures=MEASURES,
     )
-    with whole_file(path := journal.folder / "report.html", overwrite=True) as stream:
-        stream.write(page.encode())
-    return path
+    for_a_paper = {f"{FOLDER}/{name}": data for name, data in (figures | sources).items()}
+    _write_keeping_edits(journal.folder, csv_files(journal, compared) | for_a_paper | {"report.html": page.encode()})
+    return journal.folder / "report.html"
+
+
+def _write_keeping_edits(folder: Path, contents: dict[str, bytes]) -> None:
+    """A file that is not as glovesim left it is copied to a new folder first."""
+    with writing(folder):
+        written = (folder / _DIGESTS).read_bytes().split() if (folder / _DIGESTS).is_file() else []
+        kept = next(own for number in count(1) if not (own := folder / f"edited-{number}").exists())
+        for name, data in contents.items():
+            if (path := folder / name).is_file() and _digest(path.read_bytes()) not in (*written, _digest(data)):
+                with whole_file(kept / name) as stream:
+                    stream.write(path.read_bytes())
+    if kept.exists():
+        print(f"{kept}: it has the earlier files that you may have edited", file=sys.stderr)
+    for name, data in (contents | {_DIGESTS: b"\n".join(map(_digest, contents.values()))}).items():
+        with whole_file(folder / name, overwrite=True) as stream:
+            stream.write(data)
+
+
+def _digest(data: bytes) -> bytes:
+    return hashlib.sha256(data).hexdigest().encode()

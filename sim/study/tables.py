@@ -4,13 +4,11 @@ import csv
 import io
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 from statistics import fmean, median
 from typing import NamedTuple
 
 from msgspec.structs import astuple
 
-from sim.files.whole_file import whole_file
 from sim.study.journal import Answer, Journal, Result
 from sim.study.statistics import Comparison, effective_trials, wilson
 
@@ -76,10 +74,12 @@ def summaries(journal: Journal, *by: str) -> dict[tuple[str, ...], Summary]:
     return {key: summarise(groups[key]) for key in keys}
 
 
-def write_tables(journal: Journal, compared: Sequence[Comparison]) -> None:
-    by, folder = ("condition", "object", "task"), journal.folder
-    _write(folder / "results.csv", (*by, *Summary._fields), (k + s for k, s in summaries(journal, *by).items()))
-    _write(folder / "comparisons.csv", Comparison._fields, compared)
+def csv_files(journal: Journal, compared: Sequence[Comparison]) -> dict[str, bytes]:
+    by = ("condition", "object", "task")
+    files = {
+        "results.csv": _csv((*by, *Summary._fields), (k + s for k, s in summaries(journal, *by).items())),
+        "comparisons.csv": _csv(Comparison._fields, compared),
+    }
     names, scores = (*by, "person", "label"), ("outcome", "reason", "seconds", "drops", "false_grasps")
     rows = (
         (
@@ -91,9 +91,10 @@ def write_tables(journal: Journal, compared: Sequence[Comparison]) -> None:
         )
         for result in journal.scored()
     )
-    _write(folder / "trials.csv", (*names, *scores, "penetration_mm", "gap_mm", "recording"), rows)
+    files["trials.csv"] = _csv((*names, *scores, "penetration_mm", "gap_mm", "recording"), rows)
     if answers := journal.of_kind(Answer):
-        _write(folder / "answers.csv", Answer.__struct_fields__, map(astuple, answers))
+        files["answers.csv"] = _csv(Answer.__struct_fields__, map(astuple, answers))
+    return files
 
 
 def _mean_mm(metres: Iterable[float | None]) -> float | None:
@@ -101,11 +102,10 @@ def _mean_mm(metres: Iterable[float | None]) -> float | None:
     return 1000 * fmean(known) if known else None
 
 
-def _write(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+def _csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:
     text = io.StringIO()
     csv.writer(text).writerows([header, *(map(_cell, row) for row in rows)])
-    with whole_file(path, overwrite=True) as stream:
-        stream.write(text.getvalue().encode())
+    return text.getvalue().encode()
 
 
 def _cell(value: object) -> object:

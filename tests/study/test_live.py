@@ -17,6 +17,7 @@ from sim.runtime import plugins
 from sim.session.replay_recording import replay_recording
 from sim.study.journal import Journal, Redone, Result
 from sim.study.live import run_participant
+from sim.study.protocol import Person, Protocol, with_codes
 from tests.study.laboratory import HeldController, Laboratory, WornGlove
 
 ANA, BO = '=HYPERLINK("x")', "<script>Bø</script>"
@@ -111,16 +112,29 @@ def test_a_whole_study_with_a_redo_a_crash_and_a_report(sit, tmp_path, rows):
     assert main(["study", "--report", "--out", str(out)]) == 0
     counts = [(row["condition"], row["successes"], row["trials"]) for row in rows(out / "results.csv")]
     assert counts == [("glove", "2", "2"), ("numb", "2", "2"), ("controller", "1", "2")]
-    assert {row["person"] for row in rows(out / "trials.csv")} == {f"'{ANA}", BO}
+    assert {row["person"] for row in rows(out / "trials.csv")} == {"participant-01", "participant-02"}
+    assert Recording(out / result.recording).header.participant == "participant-02"
+    assert not any(re.search(rb"HYPERLINK|B\xc3\xb8<", file.read_bytes()) for file in out.rglob("*.*"))
     assert [row["value"] for row in rows(out / "answers.csv")] == ["5"] * 6
     page = Page(out / "report.html")
     assert "script" not in page.tags and "Simulated." not in page.text
-    assert all(text in page.text for text in (ANA, BO, "<b>sneezed</b>", "Was it <easy>?", "A <i>small</i> study"))
+    assert all(
+        text in page.text for text in ("participant-01", "<b>sneezed</b>", "Was it <easy>?", "A <i>small</i> study")
+    )
     assert {address[:15] for address in page.addresses} == {"#errors", "data:image/jpeg", "data:image/svg+"}
 
     (tmp_path / "protocol.toml").write_text(PROTOCOL.replace("time_limit_s = 5", "time_limit_s = 9"), "utf-8")
     with pytest.raises(InputError, match=r"other settings \(time_limit_s\)"):
         sit({})
+    (tmp_path / "protocol.toml").write_text(PROTOCOL.replace(BO, "Cy"), "utf-8")
+    with pytest.raises(InputError, match="name for participant-02"):
+        sit({})
+
+
+def test_only_names_that_are_not_codes_and_not_yet_stored_are_replaced():
+    people = tuple(map(Person, ["P07", "Ana", "sub-12", "Bo Li", "Cyril2", "9"]))
+    coded = with_codes(Protocol("A study", people, ()), stored=["P07", "Ana"]).participants
+    assert [each.name for each in coded] == ["P07", "Ana", "sub-12", "participant-04", "participant-05", "9"]
 
 
 def test_a_version_1_study_resumes_and_an_interrupted_trial_is_done_again(sit, tmp_path, rows):

@@ -37,6 +37,17 @@ def test_each_figure_is_a_pdf_and_an_svg_with_users_text_as_typed(files):
         assert ODD in " ".join(each.text for each in texts)
 
 
+def test_a_new_report_keeps_what_the_user_edited(files, tmp_path):
+    out = shutil.copytree(files.parent, tmp_path / "out")
+    for name in ("results.csv", "report/success.svg"):
+        (out / name).write_text("my edit")
+    (journal := Journal(out)).add(Answer("P9", "*wand", QUESTION, 1))
+    write_report(journal, [])
+    kept = {path.relative_to(out).as_posix(): path.read_text() for path in out.glob("edited-*/**/*.*")}
+    assert kept == {"edited-1/results.csv": "my edit", "edited-1/report/success.svg": "my edit"}
+    assert (out / "results.csv").read_bytes() == (files.parent / "results.csv").read_bytes()
+
+
 def test_tables_are_escaped_and_have_the_counts(files):
     source = (files / "success.tex").read_text("utf-8")
     assert r"{}[R\&D] 50\% \$x\_1\$ \textbackslash{}input\{a\} \#\textasciitilde{}" in source
