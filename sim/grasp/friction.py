@@ -19,11 +19,15 @@ TAKE_S, LOSE_S = 0.04, 0.1  # contacts come and go from one step to the next
 GRIP = np.dtype([("held", "?"), ("regions", "u1"), ("borne_for", "f8"), ("since_borne", "f8")])
 
 
-def bears(forces: np.ndarray, weight: float) -> bool:
-    """Whether a hand's forces squeeze an object or prop it up, and do not merely push it."""
+def bears(forces: np.ndarray, weight: float, is_held: bool) -> bool:
+    """Whether a hand's forces squeeze an object or prop it up, and do not merely push it.
+
+    A hand that holds an object already may also press it on the table.
+    """
     total = forces.sum(axis=0)
     cancelled = np.linalg.norm(forces, axis=1).sum() - np.linalg.norm(total)
-    return bool(cancelled > max(BORNE_SHARE * weight, np.linalg.norm(total) / 2) or total[2] > BORNE_SHARE * weight)
+    pushing = 0.0 if is_held else np.linalg.norm(total) / 2
+    return bool(cancelled > max(BORNE_SHARE * weight, pushing) or total[2] > BORNE_SHARE * weight)
 
 
 class Grips:
@@ -42,7 +46,7 @@ class Grips:
             loaded = records[records["force"].any(axis=1)]
             for body in dict.fromkeys(loaded["body"].tolist()) if side in palms else ():
                 own, pair = loaded[loaded["body"] == body], (SIDES.index(side), body)
-                if bears(own["force"], -GRAVITY[2] * world.objects[body].item.mass):
+                if bears(own["force"], -GRAVITY[2] * world.objects[body].item.mass, grips[pair]["held"]):
                     grip = grips[pair]
                     grip["borne_for"] = borne_for[pair] + world.dt
                     if grip["held"] or grip["borne_for"] >= TAKE_S:

@@ -5,7 +5,7 @@ import numpy as np
 from sim.hand.keypoints import palm_to_world
 from sim.hand.shape import DIGITS, thumbward
 from sim.rig.poses import compose, invert, pose, store_pose
-from sim.rig.vectors import store, vec
+from sim.rig.vectors import along, lerp, store, sub, unit, vec
 from sim.robot.inverse_kinematics import GOAL, normal_equations, reach
 from sim.robot.kinematics import with_mimics
 from sim.robot.model import Robot
@@ -16,6 +16,7 @@ MIDDLE_KNUCKLE = 9
 FIRST_STEPS, STEPS = 40, 4
 # Beside a weight of 1 for each fingertip, these only choose among the many ways of reaching the same tips.
 PALM_SHIFT_WEIGHT, PALM_TURN_WEIGHT, POSTURE_WEIGHT = 0.02, 6e-4, 2e-5
+SQUEEZE_M = 0.008
 RELAXED = 0.5  # the share of the way from the open hand to the middle of each joint's range
 
 
@@ -38,11 +39,22 @@ class Follower:
         self._model = robot.tree, np.array([robot.lower, robot.upper]), sphere_pairs(robot)
         self._system, self._poses = normal_equations(joints), np.empty((len(robot.links), 7))
 
-    def follow(self, keypoints: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The base's pose and every joint's target, for a hand's (21, 3) keypoints, which must be finite."""
+    def follow(self, keypoints: np.ndarray, squeeze: float = 0.0) -> tuple[np.ndarray, np.ndarray]:
+        """The base's pose and every joint's target, for a hand's (21, 3) keypoints, which must be finite.
+
+        With a `squeeze` of 1, the thumb and the fingers each aim `SQUEEZE_M` nearer to each other than the person's are.
+        """
         robot, state, steps = self.robot, self.state, STEPS
         keypoints = np.ascontiguousarray(keypoints, float)
-        _aim(keypoints, thumbward(robot.side), robot.palm_to_base, self._tips, self._goals, self._rest)
+        _aim(
+            keypoints,
+            thumbward(robot.side),
+            robot.palm_to_base,
+            self._tips,
+            squeeze * SQUEEZE_M,
+            self._goals,
+            self._rest,
+        )
         if np.isnan(state[0]):
             state[:], steps = self._rest, FIRST_STEPS
         reach(self._system, *self._model, self._goals, self._rest, self._stiffness, steps, state, self._poses)
@@ -59,11 +71,14 @@ def _aim(
     mirror: float,
     palm_to_base: np.ndarray,
     tips: np.ndarray,
+    inwards: float,
     goals: np.ndarray,
     rest: np.ndarray,
 ) -> None:
     """Aim at the person's fingertips, from a base that would put the robot's knuckles at theirs."""
     knuckles_to_world = (vec(keypoints[MIDDLE_KNUCKLE]), palm_to_world(keypoints, mirror)[0][1])
     store_pose(rest, compose(knuckles_to_world, invert(pose(palm_to_base))))
+    facing = lerp(vec(keypoints[tips[1]]), vec(keypoints[tips[min(2, len(tips) - 1)]]), 0.5)
+    closing = unit(sub(facing, vec(keypoints[tips[0]])))
     for number in range(len(tips)):
-        store(goals[number].target, vec(keypoints[tips[number]]))
+        store(goals[number].target, along(vec(keypoints[tips[number]]), closing, -inwards if number else inwards))

@@ -125,5 +125,6 @@ class MouseCarry:
         """The object in the arm's frame, as the grip would have it even while something holds it back."""
         arm = self._arm
         assert arm.hold
-        palm = pose(arm.frame.hands["right"].joints[0].tolist())
+        robot = arm.frame.robot  # its holds are given from its base
+        palm = pose((robot.target_base if robot else arm.frame.hands["right"].joints[0]).tolist())
         return compose(invert(arm.pose), compose(palm, pose(arm.hold.object_to_palm.tolist())))

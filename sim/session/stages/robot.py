@@ -8,7 +8,9 @@ import numpy as np
 from sim.errors import InputError
 from sim.frame import Command, Recentre, Reset, RobotSample, UseRobot
 from sim.grasp.friction import Grips
+from sim.hand.parts import is_finger, is_thumb
 from sim.participant import handles
+from sim.rig.vectors import clamp
 from sim.session.stages.grasping import report_holds
 from sim.session.stages.stage import Memory, Stage, Tick
 from sim.world.contacts import NO_CONTACTS
@@ -19,6 +21,7 @@ if TYPE_CHECKING:
     from sim.robot.hand import RobotHand
 
 SAMPLES_RULE_S = 1.0  # it follows no hand for this long after a `RobotSample`
+SQUEEZING_S = 0.1
 STUCK_S = 0.3  # left behind for this long with nothing in it, as under the table, it is put where the hand is
 
 
@@ -26,6 +29,7 @@ class RobotStage(Stage):
     """While the hand of its side is not seen, the robot stays where it was, holding what it held."""
 
     _since_sample: float  # seconds
+    _squeeze: float  # from 0 to 1. Nothing stops a real finger at a surface, so people do not know how far to press
 
     def run(self, tick: Tick) -> None:
         if not (hand := tick.robot):
@@ -46,7 +50,9 @@ class RobotStage(Stage):
         report_holds(tick, self._grips.holds({side: hand.base}, {side: hand.contacts}, world))
 
     def _follow(self, hand: "RobotHand", keypoints: np.ndarray, tick: Tick) -> None:
-        base, targets = self._follower.follow(keypoints)
+        towards = 1 if _is_pinching(hand.contacts) else -1
+        self._squeeze = clamp(self._squeeze + towards * tick.world.dt / SQUEEZING_S, 0.0, 1.0)
+        base, targets = self._follower.follow(keypoints, self._squeeze)
         if not (np.isfinite(base).all() and np.isfinite(targets).all()):  # as when all keypoints are in one place
             return self._follower.forget()
         is_behind = not tick.holds and math.dist(base[:3], hand.base[:3]) > LEFT_BEHIND_M
@@ -57,7 +63,7 @@ class RobotStage(Stage):
     def snapshot(self, tick: Tick) -> Memory:
         if not tick.robot:
             return {}
-        own = {"follower": self._follower.state.copy(), "since_sample": self._since_sample}
+        own = {"follower": self._follower.state.copy(), "since_sample": self._since_sample, "squeeze": self._squeeze}
         return {"robot": snapshot_state(tick.robot) | snapshot_state(self._grips) | own}
 
     def restore(self, memory: Memory, tick: Tick) -> None:
@@ -66,7 +72,7 @@ class RobotStage(Stage):
             restore_state(tick.robot, saved)
             restore_state(self._grips, saved)
             copy_fields(saved["follower"], self._follower.state)
-            self._since_sample = saved["since_sample"]
+            self._since_sample, self._squeeze = saved["since_sample"], saved["squeeze"]
 
     @handles(UseRobot)
     def _use_robot(self, command: UseRobot, tick: Tick) -> None:
@@ -87,7 +93,15 @@ class RobotStage(Stage):
             tick.robot = RobotHand(tick.state.robot, tick.world)
             tick.world.embody(tick.robot)
             self._follower, self._grips = Follower(tick.robot.robot), Grips()
-            self._since_sample, self._behind_for = math.inf, 0.0
+            self._since_sample, self._behind_for, self._squeeze = math.inf, 0.0, 0.0
+
+
+def _is_pinching(contacts: np.ndarray) -> bool:
+    """Whether the thumb and a finger touch the same object."""
+    touches = contacts[["body", "part"]].tolist()
+    return bool(
+        {body for body, part in touches if is_thumb(part)} & {body for body, part in touches if is_finger(part)}
+    )
 
 
 def _checked(sample: RobotSample, joints: int) -> tuple[np.ndarray, np.ndarray]:
