@@ -36,6 +36,7 @@ class CarryPlanner:
 
     def __init__(self, solver: Solver, situation: Situation, carry: Carry) -> None:
         self.solver, self.situation, self._is_released = solver, situation, carry.is_released
+        self.firmness = 1.0  # how many times deeper than usual the fingers aim
         self.object_path, self._frames = _object_path(carry, situation.shape.corners)
         self._motions = rigid(self.object_path) * rigid(self.object_path[0]).inv()
 
@@ -63,6 +64,7 @@ class CarryPlanner:
     ) -> CarryPath:
         """`slip` is how the object is known to move in the grasp. The hand makes up for this share of it as it goes."""
         pressed, motions = squeezed(self.solver, grasp, self.situation), self._motions
+        pressed[7:] = self.solver.robot.within_limits(grasp.state[7:] + self.firmness * (pressed - grasp.state)[7:])
         if slip is not None:
             motions = motions * share_of(slip.inv(), share * eased(np.linspace(0, 1, len(motions))))
         carried = moved(pressed, motions)

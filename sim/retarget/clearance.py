@@ -58,14 +58,10 @@ class Solver:
         self._limits, self._pairs = np.array([robot.lower, robot.upper]), sphere_pairs(robot)
         self._system, self._poses = normal_equations(len(robot.joint_names)), np.empty((len(robot.links), 7))
         self._near = np.zeros(MOST_NEAR, NEAR)
-        on_palm = robot.tree["joint"][: robot.palm_link + 1]
-        self._wrist_joints = 6 + on_palm[on_palm >= 0]
 
     def stiffness(self, shift: float, turn: float, posture: float) -> np.ndarray:
-        """Weights for the pull towards a rest state. Any joints before the palm stay as they are."""
-        weights = np.repeat([shift, turn, posture], [3, 3, len(self.robot.joint_names)])
-        weights[self._wrist_joints] = 1.0
-        return weights
+        """Weights for the pull towards a rest state."""
+        return np.repeat([shift, turn, posture], [3, 3, len(self.robot.joint_names)])
 
     def near(self, state: np.ndarray, obstacles: Obstacles, reach: float) -> np.ndarray:
         """`NEAR` records for gaps below `reach`. They last until the next call."""

@@ -40,6 +40,8 @@ def free_path(
         if state is not None:
             _begin_at(state, states[order])
             from_ends[order] = np.minimum(from_ends[order], np.arange(len(frames)))
+    if start is None or end is None:
+        _limit_speed(states[:: 1 if end is None else -1, 7:], solver.robot.speed * np.median(seconds))
     states[:, 7:] = solver.robot.within_limits(states[:, 7:])
     gaps = np.minimum(CLEARING_M * from_ends, CLEAR_M)
     needed = np.array([_needed_lift(solver, *own, obstacles) for own in zip(states, gaps, strict=True)])
@@ -55,6 +57,12 @@ def _begin_at(state: np.ndarray, states: np.ndarray) -> None:
     turns = Rotation.from_rotvec(shares * (Rotation.from_quat(state[3:7]) * turns[0].inv()).as_rotvec()) * turns
     early += shares * (state - early[0])
     early[:, 3:7] = turns.as_quat()
+
+
+def _limit_speed(angles: np.ndarray, strides: np.ndarray) -> None:
+    """Slow fingers do less of what the person's did, rather than holding the whole hand up."""
+    for frame in range(1, len(angles)):
+        angles[frame] = angles[frame].clip(angles[frame - 1] - strides, angles[frame - 1] + strides)
 
 
 def _needed_lift(solver: Solver, state: np.ndarray, gap: float, obstacles: Obstacles) -> float:

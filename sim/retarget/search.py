@@ -43,6 +43,8 @@ MOST_STRAY_ERROR = 8.0  # a wrong grip is still better than a lost object
 GOOD_ERROR, STEPS_FOR_ERROR = 0.3, 5000  # the search accepts more error as it goes on
 TRUSTED_SHARE = 0.5  # of a slip; the rest would be different in another simulator, or in the world
 UNCHECKED, DROPPED = 2.0, 1000.0
+LEAST_GRIP_N, GRIP_N_KG = 2.0, 8.0
+FIRMER, FIRMEST = 2.0, 8.0
 HOLDING_S = 0.25
 MISPLACED_M = np.array([0.002, 0.002, 0, 0, 0, 0, 0])
 
@@ -90,8 +92,24 @@ class GraspSearch:
                     if self._item.joints:  # a trial has no joints, so only a session can tell
                         self._tried.append(Candidate(0.0, planner.path(grasp, way)))
                     else:
+                        if left == TRIALS_IN_ROUND - 1:
+                            _choose_firmness(planner, trials, grasp, way)
                         self._tried.append(_candidate(planner, trials, grasp, way, own.friction, self._least_error()))
                     self._steps += trials.steps - before
+
+
+def _choose_firmness(planner: CarryPlanner, trials: Trials, grasp: RobotGrasp, way: np.ndarray) -> None:
+    """Motors of light links give way like springs. Aim them deeper for as long as that gives force that is needed."""
+    wanted, force, planner.firmness = LEAST_GRIP_N + GRIP_N_KG * planner.situation.mass, 0.0, 1.0
+    while True:
+        states = sampled(planner.path(grasp, way).closing, planner.solver.robot, STEP_HZ)
+        trials.run(states, planner.object_path[0], 1.0, 0.0)
+        before, force = force, trials.grip_force()
+        if force < before * FIRMER**0.5:
+            planner.firmness /= FIRMER
+        if force < before * FIRMER**0.5 or force > wanted or planner.firmness * FIRMER > FIRMEST:
+            return
+        planner.firmness *= FIRMER
 
 
 def _candidate(

@@ -64,6 +64,12 @@ class Trials:
         end, contacts = inertial_to_world * rigid(self._shape.inertial_to_object).inv(), self._contacts()
         return TrialEnd(as_poses(end), end.inv().apply(contacts)) if contacts else None
 
+    def grip_force(self) -> float:
+        """The newtons with which the robot now squeezes: half of the normal forces that cancel each other."""
+        points = pybullet.getContactPoints(self._robot.handle, self._object, physicsClientId=_client())
+        forces = np.array([np.multiply(point[7], point[9]) for point in points]).reshape(-1, 3)
+        return float(np.linalg.norm(forces, axis=1).sum() - np.linalg.norm(forces.sum(axis=0))) / 2
+
     def _contacts(self) -> list[tuple[float, float, float]]:
         points = pybullet.getContactPoints(self._robot.handle, self._object, physicsClientId=_client())
         return [point[6] for point in points if point[9] > 0]

@@ -14,6 +14,8 @@ SHORTEST_FINGER = 0.45  # of the longest; a shorter branch is a part of a linkag
 TIP_DEPTH_M = 0.002  # the tip is the middle of what lies this near to a finger's very end
 LEAST_FLEXION_M = 0.003  # fingertips that move less than this do not show on which side the palm is
 LEAST_FLEXION = 0.15  # radians from straight to mid-range; a joint with less bends as far either way
+CENTRAL_M = 0.005  # a hand whose thumb is no farther than this to the left counts as a right hand
+JAW_ANGLE = np.radians(60)  # a gripper's jaws point as a person's pinch does: this far below the palm
 
 Poser = Callable[[float], np.ndarray]  # the links' poses, with the joints this share of the way to their mid-range
 
@@ -47,16 +49,18 @@ def find_layout(tree: np.ndarray, corners: Sequence[np.ndarray], poser: Poser, n
     placed = [_turn(pose).apply(own) + pose[:3] for pose, own in zip(straight, corners, strict=True)]
     tips = {end: _tip(tree[end], straight[end], _points(placed, straight, hosts, [end])) for end in ends}
     lengths = {end: np.linalg.norm(tips[end] - straight[roots[end], :3]) for end in ends}
+    middles = {
+        end: _middle(_points(placed, straight, hosts, [own for own in paths[end] if own > palm])) for end in ends
+    }
     if not named:
         ends = [end for end in ends if lengths[end] >= SHORTEST_FINGER * max(lengths.values())]
         if not 2 <= len(ends) <= len(DIGITS):
             raise InputError(f"it seems to have {len(ends)} fingers; name their last links in a file of settings")
         thumb = max(ends, key=lambda end: _remoteness(end, ends, tips, straight[:, :3], roots))
-        ends = [thumb, *_across([end for end in ends if end != thumb], tips, straight[roots[thumb], :3])]
+        ends = [thumb, *_across([end for end in ends if end != thumb], tips, middles[thumb])]
     in_link = {end: _turn(straight[end]).inv().apply(tips[end] - straight[end, :3]) for end in ends}
-    middles = [_middle(_points(placed, straight, hosts, [own for own in paths[end] if own > palm])) for end in ends[1:]]
     fingertips = np.mean([tips[end] for end in ends[1:]], axis=0)
-    ahead = _unit(fingertips - np.mean(middles, axis=0))
+    ahead = _unit(fingertips - np.mean([middles[end] for end in ends[1:]], axis=0))
     knuckles = fingertips + ahead * np.mean([(straight[roots[end], :3] - fingertips) @ ahead for end in ends[1:]])
     bent_tips = {end: _turn(bent[end]).apply(in_link[end]) + bent[end, :3] for end in ends}
     flexion = _square_to(np.mean([bent_tips[end] - tips[end] for end in ends[1:]], axis=0), ahead)
@@ -64,6 +68,8 @@ def find_layout(tree: np.ndarray, corners: Sequence[np.ndarray], poser: Poser, n
         flexion = _square_to(straight[roots[ends[0]], :3] - knuckles, ahead)
     back = -_unit(flexion)
     axes = np.column_stack([ahead, np.cross(back, ahead), back])
+    if len(ends) == 2:
+        axes = axes @ Rotation.from_rotvec((0, -JAW_ANGLE, 0)).as_matrix()
     fingers = []
     for name, end in zip(named or DIGITS, ends, strict=False):
         others = {own for other in ends if other != end for own in paths[other]}
@@ -75,7 +81,7 @@ def find_layout(tree: np.ndarray, corners: Sequence[np.ndarray], poser: Poser, n
         turned *= _turn(bent[tree["parent"][end]]).inv() * _turn(bent[end])
         pad = _pad(tree[end], in_link[end], closing, turned.as_rotvec() @ tree["axis"][end])
         fingers.append(Finger(name, links, end, in_link[end], pad))
-    side: Side = "right" if (tips[ends[0]] - knuckles) @ axes[:, 1] > -1e-4 else "left"
+    side: Side = "right" if (middles[ends[0]] - knuckles) @ axes[:, 1] > -CENTRAL_M else "left"
     return Layout(side, tuple(fingers), palm, np.array([*knuckles, *Rotation.from_matrix(axes).as_quat()]))
 
 
@@ -112,12 +118,12 @@ def _remoteness(
     return float(np.linalg.norm(gaps, axis=2).min(axis=0).sum())
 
 
-def _across(ends: list[int], tips: Mapping[int, np.ndarray], thumb_root: np.ndarray) -> list[int]:
+def _across(ends: list[int], tips: Mapping[int, np.ndarray], thumb: np.ndarray) -> list[int]:
     """The fingers in their row, starting beside the thumb."""
     pairs = itertools.combinations_with_replacement(ends, 2)
     outer = max(pairs, key=lambda pair: float(np.linalg.norm(tips[pair[0]] - tips[pair[1]])))
     across = tips[outer[1]] - tips[outer[0]]
-    across = across * (-1 if (thumb_root - np.mean([tips[end] for end in ends], axis=0)) @ across > 0 else 1)
+    across = across * (-1 if (thumb - np.mean([tips[end] for end in ends], axis=0)) @ across > 0 else 1)
     return sorted(ends, key=lambda end: tips[end] @ across)
 
 

@@ -150,6 +150,10 @@ def build_robot(path: Path, links: Sequence[ModelLink], settings: RobotSettings)
         lambda share: _link_poses(tree, AT_ORIGIN, neutral + share * (mid_range - neutral)),
         {digit: _number("link", name, [link.name for link in links]) for digit, name in named.items()},
     )
+    if wrist := [link for link in links[: layout.palm_link + 1] if link.joints]:
+        for link in wrist:  # the base is free to go anywhere, so a wrist or an arm is locked
+            link.joints = []
+        return build_robot(path, links, replace(settings, mimic=()))
     robot = Robot(
         *(path.stem, path, settings, tuple(links), tree, corners, tuple(names), lower, upper, speed, effort, neutral),
         *layout._replace(side=settings.side or layout.side),
