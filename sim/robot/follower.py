@@ -42,7 +42,7 @@ class Follower:
     def follow(self, keypoints: np.ndarray, squeeze: float = 0.0) -> tuple[np.ndarray, np.ndarray]:
         """The base's pose and every joint's target, for a hand's (21, 3) keypoints, which must be finite.
 
-        With a `squeeze` of 1, the thumb and the fingers each aim `SQUEEZE_M` nearer to each other than the person's are.
+        With a `squeeze` of 1, the thumb and the fingers each aim `SQUEEZE_M` farther in than the person's.
         """
         robot, state, steps = self.robot, self.state, STEPS
         keypoints = np.ascontiguousarray(keypoints, float)
