@@ -1,6 +1,7 @@
 """The frames of any file: a recording's as they were, and any other's as a session plays them."""
 
 import functools
+import math
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -63,6 +64,7 @@ def _open_clip_or_log(path: str, grasp: str | None) -> FrameFile:
 
 def _open_motion(path: str) -> FrameFile:
     from sim.inputs.robot_motion import MotionSource
+    from sim.record.reader import Recording
     from sim.robot.motion import load_motion
     from sim.session.session import Session
 
@@ -73,7 +75,12 @@ def _open_motion(path: str) -> FrameFile:
         source = MotionSource(motion)
         yield from _ticked(Session(source.scene, [source], shapes=source.shapes), seconds)
 
-    return FrameFile(path, MotionSource(motion).scene, seconds, play)
+    scene, discarded = MotionSource(motion).scene, []
+    for episode in Recording(motion.source).episodes if is_recording(str(motion.source)) else ():
+        if episode.discarded:
+            ends = motion.source_time.searchsorted([(tick - 0.5) / TICK_HZ for tick in (episode.start, episode.stop)])
+            discarded.append(range(*(math.ceil(end * TICK_HZ / motion.fps) for end in ends)))
+    return FrameFile(path, scene, seconds, play, discarded=discarded)
 
 
 def _ticked(session: "Session", seconds: float) -> Iterator[Frame]:

@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 from msgspec.structs import force_setattr, replace
 
-from sim.files.names import distinct
+from sim.files.names import distinct, file_stem
 
 SCENE_VERSION = 1
 MOST_OBJECTS = 1000
@@ -51,7 +51,7 @@ class Light(Struct, frozen=True, forbid_unknown_fields=True):
 class SceneCamera(Struct, frozen=True, forbid_unknown_fields=True):
     """A pinhole camera for datasets. Its `position`, `target` and `up` are in the frame of its `mount`."""
 
-    name: Annotated[str, Meta(pattern=r"^[a-z][a-z0-9_]{0,39}\Z")]  # it names folders and columns
+    name: str  # it names folders and columns
     position: Point
     target: Point = (0.0, 0.0, 0.0)  # what is in the middle of the picture
     up: Point = (0.0, 0.0, 1.0)
@@ -59,6 +59,9 @@ class SceneCamera(Struct, frozen=True, forbid_unknown_fields=True):
     mount: Literal["world", "head", "wrist", "left_wrist", "right_wrist"] = "world"
 
     def __post_init__(self) -> None:
+        force_setattr(self, "name", self.name.strip().lower())
+        if file_stem(self.name) != self.name:
+            raise ValueError(f'its name cannot name a folder on every system, as "{file_stem(self.name)}" can')
         if math.dist(self.position, self.target) < 1e-6:
             raise ValueError("its target is at its position, so it looks nowhere")
         if not any(self.up):

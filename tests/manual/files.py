@@ -135,6 +135,7 @@ READERS = {
     "nod.xml": lambda path: load_library(path).actions == {"nod": "undo"},
     "one.toml": lambda path: [imu.name for imu in load_wiring(path).imus] == ["palm"],
     "rig.toml": lambda path: read_setup("flex", str(path)),
+    "side.toml": lambda path: load_scene(path).cameras,
     "sign.toml": load_animation,
     "sticky/pyproject.toml": lambda path: tomllib.loads(path.read_text()),  # pip has read both
     "sticky/sticky.py": lambda path: __import__("sticky"),

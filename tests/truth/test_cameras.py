@@ -189,7 +189,7 @@ def test_a_seed_changes_only_the_colours_and_repeats(recording):
 
 def test_another_scene_gives_the_cameras_and_discarded_episodes_are_left_out(recording, tmp_path):
     other = tmp_path / "top.toml"
-    other.write_text('[[object]]\nmesh = "gone.obj"\n[[camera]]\nname = "top"\nposition = [0, 0, 1]\nfov = 90')
+    other.write_text('[[object]]\nmesh = "gone.obj"\n[[camera]]\nname = "Top"\nposition = [0, 0, 1]\nfov = 90')
     views = shoot(recording, tmp_path / "out", "--cameras-from", other, "--fps", 12, "--start", 0.2, "--quick")
     assert [(view["camera"], view["frame"]) for view in views] == [("top", 3), ("top", 6)]
     assert views[0]["intrinsics"] == pytest.approx(np.array([[60, 0, 79.5], [0, 60, 59.5], [0, 0, 1]]))
@@ -204,7 +204,7 @@ def test_another_scene_gives_the_cameras_and_discarded_episodes_are_left_out(rec
         (["--start", "0.4", "--end", "0.45"], "", "no frame lies between"),
         (["--fps", "nan"], "", "--fps is nan"),
         ([], "version = 1", "it has no camera"),
-        ([], '[[camera]]\nname = "../up"\nposition = [0, 0, 1]', "camera 1 name"),
+        ([], '[[camera]]\nname = "../up"\nposition = [0, 0, 1]', 'as "up" can'),
         ([], '[[camera]]\nname = "a"\nposition = [0, 0, 0]', "looks nowhere"),
         ([], '[[camera]]\nname = "a"\nposition = [0, 0, 1]\n' * 2, "same name"),
     ],
@@ -262,7 +262,7 @@ def test_beside_a_robot_a_live_view_shows_the_person_as_a_ghost(recording, with_
 
 def test_a_robots_motion_is_played_for_the_cameras_and_for_render(recording, with_robot, tmp_path):
     robot, base = load_robot("box_hand"), with_robot[0].robot.base + np.outer((0.1, 0.1, 0.1), np.eye(7)[2])
-    targets, times, none = np.tile(robot.neutral, (3, 1)), np.arange(3) / 30, np.zeros((0, 2), int)
+    targets, times, none = np.tile(robot.neutral, (3, 1)), np.array([0.0, 0.4, 0.5]), np.zeros((0, 2), int)
     motion = RobotMotion(
         30.0, base, robot.joint_names, targets, robot.path, recording.path, times, none, none[:, 0] > 0
     )
@@ -271,5 +271,6 @@ def test_a_robots_motion_is_played_for_the_cameras_and_for_render(recording, wit
     assert main(["cameras", str(path), "--out", str(tmp_path / "out"), "--camera", "wrist", *small]) == 0
     assert main(["render", str(path), "--out", str(tmp_path / "robot.png"), *small]) == 0
     views, frames = ((tmp_path / "out" / name).read_text().splitlines() for name in ("views.jsonl", "frames.jsonl"))
-    assert len(views) == 3 and f"robot/{robot.links[robot.palm_link].name}" in json.loads(views[-1])["labels"]
+    assert [json.loads(own)["frame"] for own in views] == [0, 2]  # the other is in the discarded episode
+    assert f"robot/{robot.links[robot.palm_link].name}" in json.loads(views[-1])["labels"]
     assert json.loads(frames[0])["robot"]["links"][robot.links[0].name] == pytest.approx(base[0], abs=0.005)
