@@ -18,7 +18,7 @@ def look_at(eye: ArrayLike, target: ArrayLike, up: ArrayLike = (0, 0, 1)) -> np.
     """`world_to_eye` for an upright eye. One that looks along `up` has +X to its right, if that can be."""
     back = np.subtract(eye, target, dtype=float)
     back /= np.linalg.norm(back)
-    right = np.cross(up, back)
+    right = np.cross(np.asarray(up, float), back)
     if np.linalg.norm(right) <= 1e-9 * np.linalg.norm(up):
         axis = int(abs(back[0]) > 0.9)
         right = np.eye(3)[axis] - back * back[axis]

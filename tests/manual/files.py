@@ -113,9 +113,9 @@ def _service(path):
     ]
 
 
-def _layout(path):
-    listed = [line.split()[0].replace("CAMERA", "movable") for line in path.read_text().splitlines()]
-    return all(Path("wave", name).is_file() for name in listed)
+def _layout(path, folder="wave", camera="movable"):
+    listed = [line.split()[0].replace("CAMERA", camera) for line in path.read_text().splitlines()]
+    return all(Path(folder, name).is_file() for name in listed)
 
 
 # By the fence's title. Each runs after its page's commands, and gives something true.
@@ -143,4 +143,5 @@ READERS = {
     "tea.toml": load_scene,
     "tidy-study.toml": load_protocol,
     "tidy.toml": load_task,
+    "views-layout": lambda path: _layout(path, "views", "wrist"),
 }
