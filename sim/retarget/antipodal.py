@@ -11,6 +11,7 @@ from scipy.spatial.transform import Rotation
 
 from sim.retarget.situation import THUMB_TIP, Situation
 from sim.retarget.surface_points import SurfacePoints
+from sim.retarget.transforms import rigid
 from sim.rig.poses import pose, untransform
 from sim.rig.rotations import rotate
 from sim.rig.vectors import along, store, unit, vec
@@ -26,6 +27,8 @@ PALM_BEHIND_M, PALM_OVER_TABLE_M = 0.12, 0.06
 STRAY_M = 0.03
 # A grip's cost is the logarithm of the force that it needs, plus these for each unit of what they name.
 SLANT_COST, TURN_COST, STRAY_COST, ONE_FINGER_COST = 6.0, 0.5, 1.2, 0.5
+MOST_STRAY_COST = 5.0
+ANYWHERE = 2.0  # from this boldness on, half of the samples are anywhere on the object
 _MISSES = ERROR_M * np.array([[0, 0], [1, 0], [-1, 0], [0, 1], [0, -1]])
 
 
@@ -50,6 +53,11 @@ def sample_grips(
     inwards *= min(1.0, INWARDS_M * boldness / np.linalg.norm(inwards))
     middles = situation.pinch + dice.normal(0, SHIFT_M * spreads, (count, 3))
     middles += dice.random((count, 1)) * inwards - dice.uniform(0, DEEPER_M, (count, 1)) * axes[2]
+    if boldness >= ANYWHERE:
+        probes = situation.shape.probes[dice.integers(len(situation.shape.probes), size=count // 2)]
+        middles[: count // 2] = rigid(situation.obstacles.poses[0]).apply(
+            probes + dice.normal(0, SHIFT_M, probes.shape)
+        )
     middles[:, 2] = np.maximum(middles[:, 2], radius + TIP_OVER_TABLE_M)
     # The thumb faces the middle of the first few fingers.
     used = np.maximum(dice.integers(1, fingers, count), dice.integers(1, fingers, count))
@@ -99,7 +107,7 @@ def sample_grips(
 
 def stray_cost(stray: np.ndarray, boldness: float) -> np.ndarray:
     """For a grip whose contacts have their middle this far from that of the person's."""
-    return np.asarray(STRAY_COST * (stray / STRAY_M / boldness**0.5) ** 4)
+    return np.asarray(np.minimum(STRAY_COST * (stray / STRAY_M) ** 4 / boldness**2, MOST_STRAY_COST / boldness))
 
 
 def _cast(

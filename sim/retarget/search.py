@@ -28,12 +28,10 @@ ROUNDS = (
     Round(1.0, 2.5, 0.7),
     Round(1.0, 3.5, 0.7),
     Round(1.4, 4.0, 0.8),
-    Round(1.4, 4.5, 0.8),
-    Round(2.0, 5.0, 0.9),
-    Round(2.0, 6.0, 0.9),
-    Round(3.0, 7.0, 1.0),
-    Round(3.0, np.inf, 1.0),
-    Round(4.0, np.inf, 1.0),
+    Round(1.4, 5.0, 0.8),
+    Round(2.0, 5.5, 0.9),
+    Round(2.0, 6.5, 0.9),
+    *[Round(3.0, np.inf, 1.0)] * 6,
 )
 TRIALS_IN_ROUND = 2
 MOST_STEPS = 11000  # of physics, for one carry
@@ -43,7 +41,7 @@ MOST_STRAY_ERROR = 8.0  # a wrong grip is still better than a lost object
 GOOD_ERROR, STEPS_FOR_ERROR = 0.3, 5000  # the search accepts more error as it goes on
 TRUSTED_SHARE = 0.5  # of a slip; the rest would be different in another simulator, or in the world
 UNCHECKED, DROPPED = 2.0, 1000.0
-LEAST_GRIP_N, GRIP_N_KG = 2.0, 8.0
+LEAST_GRIP_N, GRIP_N_KG = 3.0, 8.0
 FIRMER, FIRMEST = 2.0, 8.0
 HOLDING_S = 0.25
 MISPLACED_M = np.array([0.002, 0.002, 0, 0, 0, 0, 0])
@@ -105,9 +103,10 @@ def _choose_firmness(planner: CarryPlanner, trials: Trials, grasp: RobotGrasp, w
         states = sampled(planner.path(grasp, way).closing, planner.solver.robot, STEP_HZ)
         trials.run(states, planner.object_path[0], 1.0, 0.0)
         before, force = force, trials.grip_force()
-        if force < before * FIRMER**0.5:
+        if planner.firmness > 1 and force <= before * FIRMER**0.5:  # the motors are at their limits
             planner.firmness /= FIRMER
-        if force < before * FIRMER**0.5 or force > wanted or planner.firmness * FIRMER > FIRMEST:
+            return
+        if force > wanted or planner.firmness >= FIRMEST:
             return
         planner.firmness *= FIRMER
 
