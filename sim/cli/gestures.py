@@ -6,6 +6,7 @@ They are signals of an accelerometer and a gyroscope.
 import argparse
 import json
 import os
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -75,7 +76,11 @@ def _learn(arguments: argparse.Namespace) -> int:
     by_path = {} if arguments.name else folder_names(paths, arguments.units) | numbered_names(paths, arguments.units)
 
     def read(path: str) -> str:
-        examples = examples_in(path, arguments.name, arguments.units, by_path.get(path))
+        left_out: list[str] = []
+        examples = examples_in(path, arguments.name, arguments.units, by_path.get(path), left_out)
+        if left_out:
+            why = "too short, or unlike its other takes; to teach such a part, give it a file of its own"
+            print(f"{path}: left out {', '.join(left_out)}: {why}", file=sys.stderr)
         taught.extend(examples)
         names = list(dict.fromkeys(example.name for example in examples))
         if arguments.json:

@@ -41,7 +41,7 @@ def learn(arguments: argparse.Namespace) -> int:
     name = checked_name(arguments.name)
     with editing(arguments.library):  # so that a damaged library is found before anybody has waved
         pass
-    with _listening(arguments.input, math.inf) as heard:
+    with _listening(arguments.input, math.inf, needs_calibration=True) as heard:
         for number in range(1, arguments.times + 1):
             side, signal = _shown(heard, f"Make the gesture {name} ({number} of {arguments.times}), then keep still.")
             with editing(arguments.library) as library:
@@ -87,7 +87,9 @@ def _shown(heard: "Iterator[tuple[Side, Signal]]", prompt: str) -> "tuple[Side, 
 
 
 @contextmanager
-def _listening(given: str, seconds: float) -> "Iterator[Iterator[tuple[Side, Signal]]]":
+def _listening(
+    given: str, seconds: float, needs_calibration: bool = False
+) -> "Iterator[Iterator[tuple[Side, Signal]]]":
     from sim.cli.session_options import open_inputs
     from sim.inputs.glove.palm_signals import PalmSignals
     from sim.inputs.source import listener
@@ -98,8 +100,10 @@ def _listening(given: str, seconds: float) -> "Iterator[Iterator[tuple[Side, Sig
         last = time.monotonic()
         for samples in listener(source)(seconds):
             now = time.monotonic()
-            for piece in palms.among(samples):
-                yield piece
+            for side, signal in palms.among(samples):
+                if needs_calibration and not palms.mount(side):  # the example would not match afterwards
+                    raise InputError(f"the {side} glove is not calibrated; run `glovesim calibrate`, and then teach")
+                yield side, signal
                 last = time.monotonic()
             if now - last > SILENT_S:
                 raise InputError(palms.why_silent())

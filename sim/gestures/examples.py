@@ -18,12 +18,18 @@ TAKES_COMPARED = 5
 
 
 def examples_in(
-    path: str, name: str | None = None, units: str | None = None, default_name: str | None = None
+    path: str,
+    name: str | None = None,
+    units: str | None = None,
+    default_name: str | None = None,
+    left_out: list[str] | None = None,
 ) -> list[Example]:
-    """`name` replaces the file's labels, and `default_name` stands in for them."""
-    takes = read_signals(path, units=units, name=default_name)
+    """`name` replaces the file's labels, and `default_name` stands in for them. `left_out` is told of unused parts."""
+    takes = read_signals(path, units=units, name=default_name, left_out=left_out)
     with errors_about(path):
-        examples = [checked_example(Example(name or own, part)) for own, take in takes for part in repeats(take)]
+        examples = [
+            checked_example(Example(name or own, part)) for own, take in takes for part in repeats(take, left_out)
+        ]
     if (seconds := max(moving_seconds(signal) for _, signal in examples)) > LONGEST_MOVING_S:
         raise InputError(
             f"{path}: it moves for {seconds:.0f} s, which is too long for one gesture, and its takes cannot be told "

@@ -15,7 +15,7 @@ from sim.gestures.file_names import beside, name_in_path
 from sim.gestures.library import FEWEST_SAMPLES, Example
 from sim.gestures.signal import Signal
 from sim.gestures.takes import timed_takes, untimed_takes
-from sim.gestures.units import has_gravity, in_si_units
+from sim.gestures.units import has_gravity, in_si_units, is_spin_in_degrees
 
 MOST_BYTES = 64 * 2**20
 _SENSORS = {
@@ -40,11 +40,16 @@ class _Table(NamedTuple):
 
 
 def read_signals(
-    path: Path | str, split: bool = True, units: str | None = None, name: str | None = None
+    path: Path | str,
+    split: bool = True,
+    units: str | None = None,
+    name: str | None = None,
+    left_out: list[str] | None = None,
 ) -> list[Example]:
     """Each take in a file, named by its label, else `name`, else its path; or the whole file as one.
 
-    `units` are those of the acceleration, for a file that does not give its own.
+    `units` are those of the acceleration, for a file that does not give its own. Lines that belong to no take
+    are described in `left_out`.
     """
     path = Path(path)
     table = _table(path, "accelerometer")
@@ -71,12 +76,25 @@ def read_signals(
             breaks = np.flatnonzero(np.diff(table.blocks[first:end])) + 1
             rows = untimed_takes(own[:, :6], breaks, columns.is_tinyml(table.header))
             takes = [_signal(clock[take], own[take], "") for take in rows]
+            if left_out is not None:
+                left_out += _lines_between(rows, table.lines[first:end])
         else:
             whole = _signal(clock, own, table.titles[3])
             takes = timed_takes(whole) if split else [whole]
         called = re.sub(r"^(\d+)[.,]0+$", r"\1", label) or name or name_in_path(path)
         examples += [Example(called, take) for take in takes]
+    if not columns.spin_unit(table.titles[1]) and is_spin_in_degrees([signal for _, signal in examples]):
+        return [Example(called, _in_radians(signal)) for called, signal in examples]
     return examples
+
+
+def _lines_between(takes: list[slice], lines: list[int]) -> list[str]:
+    gaps = zip([0, *(take.stop for take in takes)], [*(take.start for take in takes), len(lines)], strict=True)
+    return [f"lines {lines[first]}-{lines[end - 1]}" for first, end in gaps if first < end]
+
+
+def _in_radians(signal: Signal) -> Signal:
+    return signal if signal.spin is None else signal._replace(spin=np.radians(signal.spin))
 
 
 def _table(path: Path, sensor: str) -> _Table:

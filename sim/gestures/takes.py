@@ -46,7 +46,7 @@ def timed_takes(signal: Signal) -> list[Signal]:
     return [signal.part(own) for own in rows]
 
 
-def repeats(signal: Signal) -> list[Signal]:
+def repeats(signal: Signal, left_out: list[str] | None = None) -> list[Signal]:
     """The movements between rests, if most of them are one gesture made again and again; else the whole signal."""
     pauses, cuts, rested = Pauses(), [], np.nan
     rows = signal.acceleration if signal.spin is None else np.c_[signal.acceleration, signal.spin]
@@ -58,7 +58,10 @@ def repeats(signal: Signal) -> list[Signal]:
                 cuts.append((time + rested) / 2)
     parts = np.split(np.arange(len(rows)), signal.times.searchsorted(cuts))
     movements = [signal.part(own) for own in parts if len(own) >= FEWEST_SAMPLES] if cuts else []
-    return [movements[index] for index in alike(movements)] or [signal]
+    kept = alike(movements)
+    if kept and left_out is not None:
+        left_out += [f"{own.times[0]:.1f}-{own.times[-1]:.1f} s" for n, own in enumerate(movements) if n not in kept]
+    return [movements[index] for index in kept] or [signal]
 
 
 def moving_seconds(signal: Signal) -> float:

@@ -7,7 +7,7 @@ import numpy as np
 from sim.errors import InputError
 from sim.gestures import columns
 from sim.gestures.library import FEWEST_SAMPLES
-from sim.gestures.signal import GRAVITY
+from sim.gestures.signal import GRAVITY, Signal
 
 ACCELERATION_UNITS = {"m/s2": 1.0, "g": GRAVITY, "mg": GRAVITY / 1000}
 MOST_G = 4.0  # a hand does not keep up more than this, so a larger usual size is in another unit
@@ -15,6 +15,8 @@ MOST_M_S2 = 5 * GRAVITY  # likewise
 LEAST_M_S2 = 0.7 * GRAVITY  # of readings that include gravity
 MOST_RAD_S = 30.0
 MOST_SKETCH_RAD_S = 8.0  # lower, as the TinyML sketch prints °/s unless it has been changed
+TURN_OVER_S = 0.2
+MOST_OVERSTATED = 6.0  # a swing's own acceleration can hide a part of its turn, but not this much
 
 
 def in_si_units(path: Path, header: list[str], titles: list[str], values: np.ndarray, units: str | None) -> np.ndarray:
@@ -44,6 +46,21 @@ def in_si_units(path: Path, header: list[str], titles: list[str], values: np.nda
             f"give --units g or --units m/s2, or write the unit in the header, as in '{titles[0]} (g)'"
         )
     return np.c_[acceleration * unit, spin, gravity * unit]
+
+
+def is_spin_in_degrees(signals: list[Signal]) -> bool:
+    """Whether spins that are small enough for rad/s would turn gravity far more than the accelerometer shows.
+
+    In the sensor's frame gravity changes as da/dt = a × ω, and a slow motion in °/s overstates that 57 times.
+    """
+    expected = seen = 0.0
+    for times, acceleration, spin in signals:
+        if spin is not None and has_gravity(acceleration):
+            turned = np.cumsum(np.cross(acceleration, spin) * np.gradient(times)[:, None], axis=0)
+            later = times.searchsorted(times + TURN_OVER_S).clip(max=len(times) - 1)
+            expected += np.square(turned[later] - turned).sum()
+            seen += np.square(acceleration[later] - acceleration).sum()
+    return expected > MOST_OVERSTATED**2 * seen > 0
 
 
 def has_gravity(acceleration: np.ndarray) -> bool:

@@ -195,3 +195,10 @@ def test_the_command_line_learns_a_gesture_from_the_glove_and_then_knows_it(tmp_
     assert main(["gestures", "recognise", *given, *library]) == 0
     lines = [json.loads(line) for line in capsys.readouterr().out.splitlines()]
     assert [(line["side"], line["gesture"]) for line in lines] == [("left", "Stir")]
+
+
+def test_an_uncalibrated_glove_teaches_nothing(tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr("sim.inputs.glove.gloves.GloveSource.palm_mount", lambda *_: None)
+    library = tmp_path / "mine.xml"
+    assert main(["gestures", "learn", "--input", "glove:perform=chop", "--name", "a", "--library", str(library)])
+    assert "not calibrated" in capsys.readouterr().err and not library.exists()

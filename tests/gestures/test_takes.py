@@ -138,3 +138,26 @@ def test_an_empty_line_parts_unequal_takes_that_run_smoothly_into_each_other(tmp
     takes = [timed(name, seed) for seed in range(5)]
     examples = examples_in(written(tmp_path / "a.csv", TINYML + "\n".join(map(printed, takes))))
     assert [len(signal.times) for _, signal in examples] == list(map(len, takes))
+
+
+def test_parts_that_are_left_out_are_named(tmp_path, capsys):
+    takes = [swing(119, 2), swing(119, 3), swing(119, 1), swing(119, 4), swing(119, 2)[:20]]
+    cut_off = written(tmp_path / "jab.csv", TINYML + "\n".join(map(printed, takes)))
+    odd = written(
+        tmp_path / "o.csv", edge_impulse(*(timed(name, n, 60) for n, name in enumerate(["circle"] * 3 + ["chop"])))
+    )
+    assert main(["gestures", "learn", cut_off, odd, "--library", str(tmp_path / "mine.xml")]) == 0
+    first, second = capsys.readouterr().err.splitlines()
+    assert "jab.csv: left out lines 482-501:" in first and "o.csv: left out" in second
+    assert len(load_library(tmp_path / "mine.xml").examples) == 7
+
+
+@pytest.mark.parametrize("unit", [1.0, np.degrees(1)], ids=["rad/s", "°/s"])
+def test_a_slow_tilt_has_the_same_spin_in_either_unit(tmp_path, unit):
+    times = np.arange(150) * 0.02
+    angle, spin, zero = 0.2 * np.sin(2 * times), 0.4 * np.cos(2 * times), 0 * times
+    acceleration = GRAVITY * np.c_[zero, np.sin(angle), np.cos(angle)] + 0.5 * np.sin(5 * times)[:, None]
+    ((_, signal),) = examples_in(
+        written(tmp_path / "a.csv", edge_impulse(np.c_[acceleration, spin * unit, zero, zero]))
+    )
+    assert signal.spin[:, 0] == pytest.approx(spin, abs=1e-3)

@@ -35,12 +35,15 @@ class PalmSignals:
         for sample in samples:
             if type(sample) is PalmSample:
                 side, readings = sample.side, sample.readings
-                mounts = (glove.palm_mount(side) for glove in self._gloves)
-                axes = _axes(next(filter(None, mounts), IDENTITY))
+                axes = _axes(self.mount(side) or IDENTITY)
                 acceleration, spin = readings[:, 1:4] @ axes, readings[:, 4:] @ axes
                 if side == "left":
                     acceleration, spin = acceleration * _MIRROR, spin * -_MIRROR
                 yield side, Signal(readings[:, 0], acceleration, spin)
+
+    def mount(self, side: Side) -> Quat | None:
+        """None until that hand's glove has been calibrated. Its signals are then in the chip's frame."""
+        return next(filter(None, (glove.palm_mount(side) for glove in self._gloves)), None)
 
     def why_silent(self) -> str:
         """The cause and the remedy, for when no signal comes."""

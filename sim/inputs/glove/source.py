@@ -59,7 +59,9 @@ def paired(names: Sequence[str] = (), folder: Path | None = None) -> list[Pairin
     except GloveError as error:
         raise InputError(str(error)) from None
     if not pairings:
-        raise InputError("no glove is paired; run `glove-pi pair` on the Pi and its line here, or try `glovesim demo`")
+        raise InputError(
+            "no glove is paired; run `glove-pi pair` on the Pi and `glovesim pair` here, or `glovesim demo`"
+        )
     for name in names:
         if name.lower() not in pairings:
             raise InputError(unknown("paired glove", name, list(pairings)))
