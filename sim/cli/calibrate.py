@@ -36,6 +36,7 @@ def add_person(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    from sim.hand.shape import HandShape
     from sim.inputs.calibration.measurements import hand_length
     from sim.inputs.calibration.profile import load_profile, profile_path, save_profile
     from sim.inputs.glove import terminal
@@ -51,7 +52,10 @@ def run(arguments: argparse.Namespace) -> int:
     for pairing in paired(arguments.gloves):
         path = profile_path(arguments.person, pairing.name)
         profile, own_length = load_profile(path), length
-        if length is None and not arguments.jig and not (profile and profile.bone_to_sensor):
+        is_calibrated = profile and profile.bone_to_sensor
+        # A session's Calibrate button cannot ask, so it has stored the typical hand.
+        is_unsized = profile and (profile.shape.lengths == HandShape.typical(profile.side).lengths).all()
+        if length is None and not arguments.jig and (not is_calibrated or (is_unsized and sys.stdin.isatty())):
             own_length = asked = asked or _asked_length(path)  # the other glove may have measurements of its own
         with contextlib.closing(connect([pairing], arguments.person, Solving(pace=arguments.pace))) as source:
             glove, listen = source.gloves[0], listener(source)

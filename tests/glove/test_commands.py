@@ -62,10 +62,11 @@ def test_a_hand_that_never_moves_is_refused_and_nothing_is_stored(line, home, ca
     assert "calibration refused" in capsys.readouterr().err and not (home / "profiles").exists()
 
 
-def test_a_length_that_is_asked_for_one_glove_leaves_the_others_measurements(home, monkeypatch):
+@pytest.mark.parametrize(("stored", "after"), [(0.2, 0.2), (0.185, 0.17)], ids=["measured", "from a session's button"])
+def test_a_length_that_is_asked_for_one_glove_leaves_the_others_measurements(home, monkeypatch, stored, after):
     for port, name in enumerate(("left", "right"), 1):
         save_pairing(parse_line(pair_agent(name, "127.0.0.1", port, home / name)))
-    own = Profile.uncalibrated(HandShape.typical("right", 0.2))
+    own = Profile.uncalibrated(HandShape.typical("right", stored))
     save_profile(replace(own, bone_to_sensor=[IDENTITY] * 15), profile_path("default", "right"))
     lengths = []
     monkeypatch.setattr("sys.stdin", mock.Mock(isatty=lambda: True, readline=lambda: "17cm\n"))
@@ -73,7 +74,7 @@ def test_a_length_that_is_asked_for_one_glove_leaves_the_others_measurements(hom
     monkeypatch.setattr(terminal, "answering", lambda *_: mock.Mock(profile=own))
     monkeypatch.setattr(terminal, "guide", lambda _, shape, *__: lengths.append(shape.length))
     assert main(["calibrate"]) == 0
-    assert lengths == pytest.approx([0.17, 0.2])
+    assert lengths == pytest.approx([0.17, after])
 
 
 def test_mistakes_get_one_line(line, capsys):
