@@ -81,6 +81,18 @@ def test_every_recorded_hand_keeps_its_joints_and_faces_as_the_leap_says(data, n
             assert Rotation.from_quat(joints[0, 3:]).apply([0, 0, -1]) @ [x, -z, y] > 0.95
 
 
+def test_a_recording_from_a_headset_has_its_palms_down_too(data):
+    desk_to_head = Rotation.from_euler("z", 180, degrees=True) * Rotation.from_euler("x", -50, degrees=True)
+    frames, on_desk = frames_of(data, "grab"), read_log(data / "leap/grab.json")
+    for part in (part for frame in frames for part in (*frame["hands"], *frame["pointables"])):
+        for key in [key for key in part if key.endswith("Position") or key in ("wrist", "direction", "palmNormal")]:
+            part[key] = desk_to_head.apply(part[key]).tolist()
+    on_head = type(on_desk)({"frames": frames})
+    for when in on_desk.times[:40:8]:
+        for hand, same in zip(on_desk.poll(when), on_head.poll(when), strict=True):
+            assert same.joints[:, :3] == pytest.approx(hand.joints[:, :3], abs=0.001)
+
+
 def test_a_compressed_recording_replays_as_the_plain_one_does(data, tmp_path, capsys):
     text = json.dumps({"frames": frames_of(data, "pinch-57fps")[:70:3]})
     (tmp_path / "a.json").write_text(text)

@@ -3,11 +3,12 @@
 import bisect
 import math
 from collections import Counter, deque
+from collections.abc import Iterable
 
 from sim.frame import TICK_HZ, HeadSample
 from sim.inputs.leap.frames import FACE_UP, LeapFrame
 from sim.rig.poses import Pose, blend, compose, pose
-from sim.rig.rotations import from_axes, from_rotation_vector
+from sim.rig.rotations import Quat, from_axes, from_rotation_vector
 
 # It cannot see a hand that is much nearer than 10 cm, so a hand at that height is the one that touches the table.
 ON_DESK = ((0.0, 0.0, -0.1), FACE_UP)
@@ -69,9 +70,7 @@ class Mounting:
         self._heads.append(head)
 
     def note_hands(self, frame: LeapFrame) -> None:
-        """Hands at work are mostly palm down: from a desk the Leap sees their palms, and from a head their backs."""
-        normals = [hand.palm_normal for hand in frame.hands if hand.palm_normal]
-        self._suggested.update({"desk" if normal[1] < 0 else "head" for normal in normals})
+        self._suggested.update(_suggested_mounts(frame))
 
     def leap_to_world(self, time: float) -> Pose:
         return ON_DESK if self.mount == "desk" else compose(self._head_at(time), LEAP_TO_HEAD)
@@ -83,3 +82,14 @@ class Mounting:
         start, end = self._heads[max(after - 1, 0)], self._heads[min(after, len(self._heads) - 1)]
         share = 0.0 if start is end else (time - start.time) / (end.time - start.time)
         return blend(pose(start.head_to_world.tolist()), pose(end.head_to_world.tolist()), share)
+
+
+def recorded_turn(frames: Iterable[LeapFrame]) -> Quat:
+    """From the Leap to the world, in a recording. It lay on the desk, unless it saw hardly any palms."""
+    suggested = Counter(mount for frame in frames for mount in _suggested_mounts(frame))
+    return compose(SEATED_HEAD, LEAP_TO_HEAD)[1] if suggested["head"] > DOUBT_RATIO * suggested["desk"] else FACE_UP
+
+
+def _suggested_mounts(frame: LeapFrame) -> set[str]:
+    """Hands at work are mostly palm down: from a desk the Leap sees their palms, and from a head their backs."""
+    return {"desk" if hand.palm_normal[1] < 0 else "head" for hand in frame.hands if hand.palm_normal}

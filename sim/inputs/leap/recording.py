@@ -1,4 +1,4 @@
-"""Recordings of leapjs-playback, made with the device face up on a desk."""
+"""Recordings of leapjs-playback, made with the device on a desk or on a headset."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -9,7 +9,8 @@ import numpy as np
 from sim.frame import Sample
 from sim.grasp.rule import DEFAULT_RULE
 from sim.inputs.device_log import FIRST_GRASP_AT, DeviceLog, seconds_from_start
-from sim.inputs.leap.frames import FACE_UP, LeapFrame, LeapHands
+from sim.inputs.leap.frames import LeapFrame, LeapHands
+from sim.inputs.leap.mount import recorded_turn
 from sim.rig.axes import turned_axes
 from sim.rig.vectors import vec
 
@@ -51,10 +52,11 @@ class LeapRecording(DeviceLog):
         if not hands:
             raise ValueError("it has no hand with finger joints, which Leap software gives from version 2 on")
         self.times = seconds_from_start([frame.timestamp for frame in self.frames], 1e-6, self.frames[0].timestamp)
-        points = np.array(hands) @ turned_axes(FACE_UP)
+        turn = recorded_turn(self.frames)
+        points = np.array(hands) @ turned_axes(turn)
         shift = FIRST_GRASP_AT - _first_grasp(points)
         self.raised = max(CLEARANCE_M - float(points[..., 2].min() + shift[2]), 0.0)
-        self._leap_to_world = (vec(shift + np.array([0, 0, self.raised])), FACE_UP)
+        self._leap_to_world = (vec(shift + np.array([0, 0, self.raised])), turn)
         self._hands, self._played = LeapHands(), 0
 
     def poll(self, time: float) -> Sequence[Sample]:
