@@ -12,6 +12,8 @@ from contextlib import contextmanager, suppress
 from types import FrameType
 from typing import TypeVar
 
+from sim.runtime.windows_console import silence_output, stop_on_close
+
 Result = TypeVar("Result")
 
 SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK") if hasattr(signal, name)]
@@ -46,6 +48,7 @@ def run_stoppably(command: Callable[[], int]) -> int:
         for number in SIGNALS:
             if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
                 signal.signal(number, _on_signal)
+        stop_on_close()  # after those, since Windows calls the last handler first
         status = command()
         _State.ended = True
     except BaseException:  # libraries turn an interruption into ImportError, SystemError and others
@@ -102,9 +105,8 @@ def _on_signal(number: int, frame: FrameType | None) -> None:
     if any(own.f_globals.get("__name__") in _CALLED_FROM_C for own, _ in traceback.walk_stack(frame)):
         _again(number)
         return
-    if signal.Signals(number).name == "SIGHUP":  # printing would now fail, in the middle of saving
-        for stream in (1, 2):
-            os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
+    if signal.Signals(number).name == "SIGHUP":
+        silence_output()
     _State.status = 128 + number
     if time.monotonic() - _State.raised_at < PATIENCE_S:
         if number == signal.SIGINT:

@@ -28,6 +28,7 @@ from sim.inputs.source import settings_of
 from sim.participant import Participant, handles
 from sim.record.layout import SUFFIX
 from sim.runtime.link import Link, wait_for
+from sim.runtime.windows_console import outlive_console
 from sim.session.live.frame_stream import FrameDecoder, FrameEncoder
 from sim.world.scene import Scene
 
@@ -196,6 +197,7 @@ def record(pipe: Connection, start: StartRecording, name: str, scene: Scene, gra
     """
     from sim.record.writer import RecordingWriter  # slow to import
 
+    outlive_console()
     settings: dict[str, Any] = {}
     path, decoder = Path(start.path).expanduser(), FrameDecoder()
     in_folder = start.path.endswith(("/", "\\")) or os.path.isdir(path)  # noqa: PTH112  (pathlib's may raise)
