@@ -105,3 +105,6 @@ class Attach:
             for side, own in zip(SIDES, state, strict=True)
             if own["holding"]
         ]
+
+    def let_go(self, body: int) -> None:
+        self.state["hands"]["holding"] &= self.state["hands"]["body"] != body

@@ -59,6 +59,12 @@ class Caging:
             if body >= 0
         ]
 
+    def let_go(self, body: int) -> None:
+        self._pairs[self._grips["body"] == body] = 0
+        for records in (self._grips, self._hands):
+            own = records["body"] == body
+            records[own], records["body"][own] = 0, -1
+
 
 @unchecked
 @kernel

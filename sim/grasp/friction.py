@@ -69,3 +69,6 @@ class Friction:
         self.hand_bodies.tracked = {side: hand.joints for side, hand in hands.items()}
         palms = {side: hand.joints[0] for side, hand in hands.items()}
         return self._grips.holds(palms, self.hand_bodies.presses, world)
+
+    def let_go(self, body: int) -> None:
+        self.state["grips"][:, body] = 0

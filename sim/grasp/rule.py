@@ -18,7 +18,8 @@ class GraspRule(Protocol):
     """Made with no arguments, under a name in the entry-point group `glovesim.grasp_rules`, and anew after a reset.
 
     One that has `hand_bodies` (a `sim.world.world.HandBodies`) puts those in place of the hands that only push. One
-    that keeps its memory in `state`, a dict of arrays, goes on unchanged when a recording starts.
+    that keeps its memory in `state`, a dict of arrays, can be replayed from a recording that starts during a hold.
+    One with a method `let_go(body)` keeps its other holds when a held object is moved or deleted.
     """
 
     def holds(self, hands: Mapping[Side, HandSample], world: World) -> Sequence[Hold]:

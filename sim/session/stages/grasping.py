@@ -16,6 +16,8 @@ from sim.world.snapshot import restore_state, snapshot_state
 class GraspStage(Stage):
     """A new rule begins once nothing is held, as it could not take over another rule's holds."""
 
+    _unstored: Sequence[Hold] = ()  # the holds in the last snapshot, if it could not store the rule's memory
+
     def run(self, tick: Tick) -> None:
         if not tick.robot:
             if self._name != tick.state.grasp and not tick.holds:
@@ -24,12 +26,16 @@ class GraspStage(Stage):
                 report_holds(tick, holds)
 
     def snapshot(self, tick: Tick) -> Memory:
-        memory = {"holds": tuple(tick.holds), f"rule {self._name}": snapshot_state(self._rule)}
+        holds = tuple(tick.holds)
+        memory = {"holds": holds, f"rule {self._name}": snapshot_state(self._rule)}
+        self._unstored = () if hasattr(self._rule, "state") else holds
         return memory if self._name == tick.state.grasp else memory | {f"rule before {tick.state.grasp}": self._name}
 
     def restore(self, memory: Memory, tick: Tick) -> None:
         """A replay under another rule finds no state for that rule, which then starts afresh."""
         tick.holds = memory.get("holds", ())
+        if tick.holds and tick.holds is self._unstored:  # starting a recording must not drop what is held
+            return
         self._begin(memory.get(f"rule before {tick.state.grasp}", tick.state.grasp), tick)
         restore_state(self._rule, memory.get(f"rule {self._name}", {}))
 
@@ -40,8 +46,13 @@ class GraspStage(Stage):
 
     @handles(MoveObject, DeleteObject)
     def _let_go(self, command: MoveObject | DeleteObject, tick: Tick) -> None:
-        if any(hold.body in assembly(tick.world.objects, command.body) for hold in tick.holds):
-            self._renew_rule(command, tick)
+        held = {hold.body for hold in tick.holds}
+        if lost := held.intersection(assembly(tick.world.objects, command.body)):
+            if lost != held and hasattr(self._rule, "let_go"):
+                for body in lost:
+                    self._rule.let_go(body)
+            else:
+                self._renew_rule(command, tick)
 
     @handles(Reset, UseRobot)
     def _renew_rule(self, _: Command, tick: Tick) -> None:
