@@ -9,10 +9,11 @@ import numpy as np
 from sim.hand.capsules import capsules
 from sim.hand.shape import SIDES, Side
 from sim.rig.poses import pose, untransform
-from sim.rig.rotations import IDENTITY, from_joint_angles, multiply, swing_angles, unrotate
+from sim.rig.rotations import IDENTITY, from_joint_angles, multiply, quat, swing_angles, unrotate
 from sim.rig.vectors import ZERO, sub, unit, vec
 from sim.runtime.compiled import kernel
 from sim.world.bullet import ANCHORED_LINKS, CONVEX, SLABS, Bullet, pybullet
+from sim.world.contacts import NO_CONTACTS
 
 SUBSTEPS = 2
 PADDING_M = 0.004  # a tracked finger stops at the surface, and only one that wants to be inside it presses
@@ -28,7 +29,8 @@ LEFT_BEHIND_M = 0.15  # a hand that is this far from the tracked one is put ther
 _LINKS = list(range(30))  # for each bone a flexing link, and on that a spreading one with the capsule
 _GROUP, _MEETS = SLABS, CONVEX | ANCHORED_LINKS  # a hand meets objects, but no table and no hand
 _PART_OF_LINK = {-1: 0} | {link: 1 + link // 2 for link in _LINKS}  # the base is the palm
-PRESS = np.dtype([("body", "i8"), ("part", "i8"), ("force", "f8", 3)])  # newtons on the body, along the normal
+# On the body, as PyBullet reports it: `force` is along the normal, and `friction` across it.
+PRESS = np.dtype([("body", "i8"), ("part", "i8"), ("force", "f8", 3), ("friction", "f8", 3)])
 MOTION = np.dtype(  # all that is needed to make a `MotorHand` again, as it was
     [
         ("present", "?"),
@@ -129,7 +131,12 @@ class MotorHand:
         """A `PRESS` record for each loaded contact of the last step."""
         bodies = {handle: body for body, handle in awake.items()}
         rows = [
-            (bodies[point[2]], _PART_OF_LINK[point[3]], [-point[9] * axis for axis in point[7]])
+            (
+                bodies[point[2]],
+                _PART_OF_LINK[point[3]],
+                [-point[9] * axis for axis in point[7]],
+                -np.dot(point[10::2], point[11::2]),
+            )
             for point in pybullet.getContactPoints(self.handle, physicsClientId=self._client)
             if point[9] > 0 and point[2] in bodies
         ]
@@ -150,9 +157,10 @@ class MotorHands:
         self.presses: dict[Side, np.ndarray] = {}
         self.motions = np.zeros(len(SIDES), MOTION)  # after the last step; a hand that is only here is made again
         self._hands: dict[Side, MotorHand] = {}
+        self._near, self._turns = NO_CONTACTS, np.zeros((0, 4))  # this tick's contacts, and the bodies' orientations
 
     def wake(self, bodies: np.ndarray, near: np.ndarray) -> None:
-        rest = bodies["rest"]
+        rest, self._near, self._turns = bodies["rest"], near, bodies["pose"][:, 3:]
         rest[near["body"][near["depth"] > -WAKE_GAP_M]] = 0.0
         for presses in self.presses.values():
             rest[presses["body"]] = 0.0
@@ -175,12 +183,26 @@ class MotorHands:
         for side, hand in self._hands.items():
             hand.store(self.motions[SIDES.index(side)])
         self.presses = {side: hand.presses(awake) for side, hand in self._hands.items()}
+        self._report_forces()
 
     def leave(self) -> None:
         for side, hand in self._hands.items():
             hand.remove()
             self.motions["present"][SIDES.index(side)] = False
         self._hands, self.presses = {}, {}
+
+    def _report_forces(self) -> None:
+        """Give each part's force to the deepest of its contacts with that body."""
+        near = self._near
+        keys = near[["owner", "body", "part"]].tolist()
+        rows = {keys[row]: row for row in near["depth"].argsort().tolist()}
+        for side, presses in self.presses.items():
+            # PyBullet divides the last substep's impulse by the whole tick.
+            forces = SUBSTEPS * (presses["force"] + presses["friction"])
+            for (body, part), force in zip(presses[["body", "part"]].tolist(), forces, strict=True):
+                if (row := rows.get((SIDES.index(side), body, part))) is not None:
+                    near["force"][row] += force
+                    near["force_in_object"][row] += unrotate(quat(self._turns[body]), vec(force))
 
 
 @kernel

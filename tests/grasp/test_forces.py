@@ -97,6 +97,12 @@ def test_a_loose_grip_slips_where_a_firm_one_holds(tmp_path):
     assert track(firm)[-1, 2] == pytest.approx(0.22, abs=0.015)
 
 
+def test_the_friction_baseline_reports_forces_that_bear_the_weight(tmp_path):
+    frames = play([box(tmp_path, CUBE, mass=0.3)], 2, lifting(0.034), grasp="friction")[-30:]
+    assert frames[-1].poses[0, 2] > 0.15
+    assert np.mean([weight_borne(frame) for frame in frames], axis=0) == pytest.approx([0, 0, 0.3], abs=0.03)
+
+
 def test_security_falls_as_the_load_rises(tmp_path):
     margins = [play([box(tmp_path, CUBE, mass=m)], 2, lifting(0.034))[-1].holds[0].security for m in (0.1, 1.5, 2.5)]
     assert margins[0] > 0.9 > margins[1] > margins[2] > 0
