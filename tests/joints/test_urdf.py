@@ -13,6 +13,7 @@ from sim.errors import InputError
 from sim.frame import StartRecording
 from sim.view.appearance import load_appearance
 from sim.world.bullet import pybullet
+from sim.world.meshes.shape import load_shape
 from sim.world.meshes.side_files import side_files
 from tests.joints.working_hands import FPS, Hand
 
@@ -267,3 +268,30 @@ def test_a_cart_stands_on_light_wheels(tmp_path):
     with Session(load(tmp_path, *elements, settings=""), []) as session:
         frames = [session.tick() for _ in range(360)]
     assert frames[-1].poses[1:, 2] == pytest.approx(0.02, abs=0.001)
+
+
+def weighted(name, mass, x, moment, shape='<visual><geometry><box size=".2 .04 .04"/></geometry></visual>'):
+    inertia = f'<inertia ixx="{moment}" iyy="{moment}" izz="{moment}" ixy="0" ixz="0" iyz="0"/>'
+    return link(name, f'{shape}<inertial><origin xyz="{x} 0 0"/><mass value="{mass}"/>{inertia}</inertial>')
+
+
+@pytest.mark.parametrize(
+    ("x", "moment", "centre", "moments"),
+    [(0.06, 1e-3, 0.06, [2e-3] * 3), (0.06, 1, 0.06, None), (0.06, "?", 0.06, None), (0.5, 1e-3, 0, None)],
+)
+def test_a_stated_centre_of_mass_and_inertia_are_used_where_the_shape_could_have_them(
+    tmp_path, x, moment, centre, moments
+):
+    shape = load_shape(load(tmp_path, weighted("bar", 0.5, x, moment)).objects[0])
+    assert shape.inertial_to_object[:3] == pytest.approx([centre, 0, 0], abs=1e-6)
+    assert shape.moments == pytest.approx(moments or np.array([0.0032, 0.0416, 0.0416]) / 12, rel=1e-4)
+
+
+def test_a_welded_weight_moves_the_centre_of_mass(tmp_path):
+    weld = joint("weld", "fixed", "bar", "head", '<origin xyz="0 0.01 0" rpy="0 0 3.14159265"/>')
+    scene = load(
+        tmp_path, weighted("bar", 0.1, 0, 1e-4), weighted("head", 0.3, 0.08, 0, ""), weld, settings="scale = 2"
+    )
+    shape = load_shape(scene.objects[0])
+    assert shape.inertial_to_object[:3] == pytest.approx([-0.12, 0.015, 0], abs=1e-6)
+    assert shape.moments.max() == pytest.approx(4 * (1e-4 + 0.075 * (0.08**2 + 0.01**2)) / 0.4)

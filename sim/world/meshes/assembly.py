@@ -17,6 +17,7 @@ from sim.rig.axes import turned_axes
 from sim.runtime.cache import cache_folder
 from sim.world.meshes.paint import Paint, linear, paint_of
 from sim.world.meshes.reader import read_pieces
+from sim.world.meshes.stated_inertia import EXTRA, moved
 from sim.world.placement import from_degrees
 from sim.world.scene import Part, Primitive
 
@@ -50,9 +51,13 @@ def assemble(parts: Sequence[Part], colliders: Sequence[Part] = ()) -> Path:
     return assemble_pieces(seen, [piece for part in (colliders if parts else ()) for piece in _placed(part, False)])
 
 
-def assemble_pieces(seen: Sequence[trimesh.Trimesh], colliders: Sequence[trimesh.Trimesh]) -> Path:
+def assemble_pieces(
+    seen: Sequence[trimesh.Trimesh], colliders: Sequence[trimesh.Trimesh], pseudo_inertia: np.ndarray | None = None
+) -> Path:
     """As `assemble`, for meshes in the object's frame, which are used up."""
     scene = trimesh.Scene()
+    if pseudo_inertia is not None:
+        scene.metadata[EXTRA] = moved(pseudo_inertia, _Z_UP_TO_GLTF).tolist()
     for prefix, group in (("part", seen), ("UCX", colliders)):
         for number, piece in enumerate(group):
             scene.add_geometry(piece.apply_transform(_Z_UP_TO_GLTF), geom_name=f"{prefix}_{number}")

@@ -1,8 +1,11 @@
 """A mesh file's parts, each in its place, sharing their textures."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import PIL.Image
 import trimesh
 from PIL.Image import Image
 
@@ -39,6 +42,16 @@ def _use_vertex_colours(mesh: Any) -> None:
     """trimesh sets them aside if there is a material or texture coordinates. Only a picture should replace them."""
     if "color" in getattr(mesh, "vertex_attributes", ()) and not has_picture(mesh.visual.material):
         mesh.visual = trimesh.visual.ColorVisuals(mesh, vertex_colors=mesh.vertex_attributes.pop("color"))
+
+
+@contextmanager
+def opening_any_picture() -> Iterator[None]:
+    """trimesh takes a picture that Pillow finds too large for a missing one. So `decode_texture` must refuse it."""
+    limit, PIL.Image.MAX_IMAGE_PIXELS = PIL.Image.MAX_IMAGE_PIXELS, None
+    try:
+        yield
+    finally:
+        PIL.Image.MAX_IMAGE_PIXELS = limit or PIL.Image.MAX_IMAGE_PIXELS  # another thread may have lifted it first
 
 
 def decode_texture(texture: Image, path: Path) -> None:

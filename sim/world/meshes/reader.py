@@ -90,13 +90,14 @@ def read_pieces(source: MeshFile, model: Path | None = None) -> "tuple[list[Trim
     """The file's triangle meshes in the object's frame: those that are seen, and its own collision shapes, if any."""
     import trimesh
 
-    from sim.world.meshes.parts import placed_parts
+    from sim.world.meshes.parts import opening_any_picture, placed_parts
 
     logging.getLogger("trimesh").setLevel(logging.CRITICAL)
     path = checked_path(source)
     beside: Any = SideFileResolver(path, model)
     with _reading(path), np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
-        scene = trimesh.load_scene(io.BytesIO(mesh_bytes(path)), path.suffix[1:].lower(), beside, process=False)
+        with opening_any_picture():
+            scene = trimesh.load_scene(io.BytesIO(mesh_bytes(path)), path.suffix[1:].lower(), beside, process=False)
         pieces = [piece for piece in placed_parts(scene, path) if isinstance(piece, trimesh.Trimesh) and piece.area > 0]
     if not pieces or not all(np.isfinite(piece.vertices).all() for piece in pieces):
         raise InputError(f"{path}: no usable triangles, so damaged, compressed or only points; export a plain surface")

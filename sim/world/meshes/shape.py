@@ -12,6 +12,7 @@ from sim.errors import InputError
 from sim.runtime.cache import Arrays, cached_arrays, is_cached
 from sim.world.meshes.collision_mesh import CollisionMesh
 from sim.world.meshes.reader import checked_path, file_to_object, geometry_files, load_model, welded
+from sim.world.meshes.stated_inertia import read_stated
 from sim.world.scene import MOST_OBJECTS, MeshFile, SceneObject
 
 if TYPE_CHECKING:
@@ -72,7 +73,7 @@ def _content_name(source: MeshFile, file_version: tuple[int, int]) -> str:
 def _load_shape(collision: str, source: MeshFile, file_version: tuple[int, int]) -> Shape:
     name = _content_name(source, file_version)
     if collision == "hull":
-        arrays = cached_arrays(f"shape-{name}", lambda: _make_shape(*_meshes(source, file_version)[:2]))
+        arrays = cached_arrays(f"shape-{name}", lambda: _make_shape(source, *_meshes(source, file_version)[:2]))
         mesh, parts = _take_collision_mesh(arrays), (arrays.pop("part"),)
         return Shape(**arrays, collision_mesh=mesh, parts=parts)
     hull = _load_shape("hull", source, file_version)  # with its field, so that the two can be exchanged at no cost
@@ -97,7 +98,7 @@ def _meshes(source: MeshFile, file_version: tuple[int, int]) -> "tuple[Trimesh, 
     return mesh, colliding, colliders or seen
 
 
-def _make_shape(seen: "Trimesh", colliding: "Trimesh") -> Arrays:
+def _make_shape(source: MeshFile, seen: "Trimesh", colliding: "Trimesh") -> Arrays:
     from sim.world.meshes.distance_field import sample_field
     from sim.world.meshes.solids import (
         COARSE_BOXES,
@@ -109,7 +110,8 @@ def _make_shape(seen: "Trimesh", colliding: "Trimesh") -> Arrays:
         outline,
     )
 
-    arrays = sample_field(seen) | mass_properties(seen) | outline(seen, PROBES)
+    stated = read_stated(Path(source.mesh), file_to_object(source))
+    arrays = sample_field(seen) | mass_properties(seen, stated) | outline(seen, PROBES)
     hull = hull_collision_mesh(arrays["corners"] if colliding is seen else hull_corners(colliding))
     arrays |= {"part": for_bullet(hull_corners(colliding, COARSE_BOXES))}
     return (

@@ -8,13 +8,14 @@ from scipy.spatial.transform import Rotation
 from sim.runtime.cache import Arrays
 from sim.world.meshes.collision_mesh import BULLET_MARGIN_M, CollisionMesh, collision_mesh
 from sim.world.meshes.reader import DENSE_FACES
+from sim.world.meshes.stated_inertia import preferring_stated
 
 HULL_TOLERANCE_M, CLOSE_FIT_M = 0.0003, 0.0004
 MOST_HULL_VERTICES = 96
 FINE_BOXES, COARSE_BOXES = 64, 24  # along each axis: for where an object rests, and for PyBullet's few vertices
 
 
-def mass_properties(mesh: trimesh.Trimesh) -> Arrays:
+def mass_properties(mesh: trimesh.Trimesh, stated: np.ndarray | None = None) -> Arrays:
     """The centre of mass, principal axes and moments for one kilogram: of a solid if closed, else of a shell."""
     if _is_solid(mesh):
         centre, tensor = mesh.center_mass, mesh.moment_inertia / mesh.volume
@@ -22,6 +23,7 @@ def mass_properties(mesh: trimesh.Trimesh) -> Arrays:
         points = trimesh.sample.sample_surface(mesh, 4000, seed=0)[0]
         centre, spread = points.mean(axis=0), np.cov(points.T)
         tensor = np.trace(spread) * np.eye(3) - spread
+    centre, tensor = preferring_stated(stated, mesh.bounds, centre, tensor)
     moments, axes = np.linalg.eigh(tensor)
     axes[:, 2] *= np.linalg.det(axes)
     moments = np.maximum(moments, moments.max() / 50)  # a needle's spin about its length would blow up the solver

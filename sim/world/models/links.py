@@ -30,6 +30,7 @@ class ModelLink:
     seen: list[Trimesh] = field(default_factory=list)
     colliders: list[Trimesh] = field(default_factory=list)
     mass: float = 0.0  # 0 if it is not stated
+    pseudo_inertia: np.ndarray = field(default_factory=lambda: np.zeros((4, 4)))  # see `meshes.stated_inertia`
     is_loose: bool = False
     effort: float = 0.0  # of its joint's motor, in N m or N; 0 if it is not stated
     speed: float = 0.0  # likewise, in rad/s or m/s

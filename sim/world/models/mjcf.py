@@ -16,6 +16,7 @@ from sim.errors import InputError
 from sim.world.meshes.assembly import painted_piece, primitive
 from sim.world.meshes.paint import Paint, linear
 from sim.world.meshes.parts import MOST_PIXELS
+from sim.world.meshes.stated_inertia import pseudo_inertia
 from sim.world.models.links import ModelLink, box_mapping, capsule, check_counts, check_texture, read_xml, unsupported
 from sim.world.scene import Joint
 
@@ -54,6 +55,7 @@ def read_mjcf(path: Path) -> list[ModelLink]:
         own = range(body.jntadr[0], body.jntadr[0] + body.jntnum[0])
         link = ModelLink(body.name, int(body.parentid[0]) if number else None, _matrix(body.pos, body.quat))
         link.joints, link.mass = [joints[joint] for joint in own if joint in joints], float(body.mass[0])
+        link.pseudo_inertia = pseudo_inertia(link.mass, np.diag(body.inertia), _matrix(body.ipos, body.iquat))
         link.is_loose = len(link.joints) < len(own)
         for geom in map(model.geom, range(body.geomadr[0], body.geomadr[0] + body.geomnum[0])):
             kind = mujoco.mjtGeom(geom.type[0]).name.removeprefix("mjGEOM_").lower()

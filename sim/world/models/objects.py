@@ -16,6 +16,7 @@ from sim.files.names import distinct
 from sim.files.settings import unknown
 from sim.world.meshes.assembly import assemble_pieces
 from sim.world.meshes.reader import LARGEST_M, SMALLEST_M
+from sim.world.meshes.stated_inertia import moved
 from sim.world.models.links import ModelLink, read_xml
 from sim.world.placement import from_degrees, to_degrees
 from sim.world.scene import METRES_PER_UNIT, Joint, SceneObject, Table
@@ -79,6 +80,7 @@ def _welded(links: list[ModelLink], is_fixed: bool, scale: float) -> list[ModelL
                 hosts[number], to_hosts[number] = link.parent, link.to_parent
                 host.colliders = _moved(link.colliders, link.to_parent) + host.colliders
                 host.seen, host.mass = host.seen + _moved(link.seen, link.to_parent), host.mass + link.mass
+                host.pseudo_inertia = host.pseudo_inertia + moved(link.pseudo_inertia, link.to_parent)
     kept: dict[int, ModelLink] = {}
     for number, link in enumerate(links):
         while link.parent is not None and (link.parent not in kept or link.is_loose or is_static[number]):
@@ -123,9 +125,11 @@ def _objects(
     names, objects = distinct([item.name or wanted[0], *wanted[1:]]), []
     for link, name, own in zip(links, names, joints, strict=True):
         place = link.to_parent if link.parent is not None else model_to_world @ link.to_parent
+        is_stated = link.mass > 0 and math.isclose(link.pseudo_inertia[3, 3], link.mass)  # for every welded part
+        stated = moved(link.pseudo_inertia, np.diag([scale] * 3 + [1])) if is_stated else None
         made = replace(
             item,
-            mesh=str(assemble_pieces(link.seen, link.colliders)),
+            mesh=str(assemble_pieces(link.seen, link.colliders, stated)),
             units="m",
             up=None,
             scale=1.0,

@@ -21,12 +21,13 @@ from sim.world.meshes.assembly import painted_piece, primitive
 from sim.world.meshes.paint import Paint, linear, paint_of
 from sim.world.meshes.parts import decode_texture
 from sim.world.meshes.reader import read_pieces
+from sim.world.meshes.stated_inertia import pseudo_inertia
 from sim.world.models.links import ModelLink, box_mapping, capsule, check_counts, check_texture, unsupported
 from sim.world.scene import Joint, MeshFile, Primitive
 
 WORLD = "world"
 _TYPES = ("revolute", "continuous", "prismatic")
-_UNUSED = ("inertia", "safety_controller", "calibration")
+_UNUSED = ("safety_controller", "calibration")
 _NUMBERS = ("xyz", "rpy", "size", "rgba", "radius", "length", "lower", "upper", "value", "effort", "velocity")
 
 
@@ -57,6 +58,9 @@ def read_urdf(path: Path, content: bytes) -> list[ModelLink]:
             link.seen = [piece for visual in source.visuals for piece in shapes.pieces(visual, True)]
             link.colliders = [piece for collision in source.collisions for piece in shapes.pieces(collision, False)]
             link.mass = (source.inertial and source.inertial.mass) or 0.0
+            if (stated := source.inertial) and (stated.origin is not None or stated.inertia is not None):
+                inertia = np.zeros((3, 3)) if stated.inertia is None else stated.inertia
+                link.pseudo_inertia = pseudo_inertia(link.mass, inertia, _matrix(stated.origin))
             if source.inertial and source.inertial.mass == 0 and link.seen and not joint and _moves(robot):
                 link.is_loose = False  # as PyBullet marks a fixed base
         waiting += [(child.child, len(links), child) for child in reversed(children[name])]
@@ -101,6 +105,8 @@ def _parse(content: bytes) -> Any:
 def _tidy(root: Element) -> None:
     """Mend the slips that PyBullet and ROS read past, and drop what is not used, so that no slip there matters."""
     root.attrib.setdefault("name", "")
+    for inertial in root.iterfind("link/inertial"):
+        inertial[:] = [own for own in inertial if own.tag != "inertia" or _has_only_numbers(own)]
     for visual in root.iterfind("link/visual"):
         visual.extend(visual.findall("geometry/material"))
     for element in list(root.iter()):
@@ -111,6 +117,13 @@ def _tidy(root: Element) -> None:
             # A comma between digits may be a decimal one, unless the numbers have points or nothing else parts them.
             commas = "," if "." in text or (key in _NUMBERS[:4] and len(text.split()) == 1) else r",(?=\s)"
             element.set(key, re.sub(r"(\.\d+)\.(?!\S)", r"\1", re.sub(commas, " ", text)))
+
+
+def _has_only_numbers(element: Element) -> bool:
+    try:
+        return all(abs(float(text)) < 1e9 for text in element.attrib.values())
+    except ValueError:
+        return False
 
 
 def _matrix(origin: np.ndarray | None) -> np.ndarray:
