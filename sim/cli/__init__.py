@@ -28,6 +28,7 @@ COMMANDS = {
 def main(argv: Sequence[str] | None = None) -> int:
     """With no `argv`, this is the whole process, and answers its signals."""
     if argv is None:
+        os.environ["GLOVESIM_COMMAND"] = "".join(sys.argv[1:2])  # tells which kernels to compile ahead
         return run_stoppably(lambda: _run(sys.argv[1:]))
     try:
         return _run(argv)

@@ -9,17 +9,18 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-import numba
-from numba.core.caching import FunctionCache
+from numba.core.caching import CompileResultCacheImpl, FunctionCache, _CacheLocator
 from numba.core.runtime import rtsys
 from numba.core.typing.templates import infer_global
 
+from sim.runtime import compile_ahead
 from sim.runtime.cache import kernel_folder, remove_unused
 from sim.runtime.compiler import Kernel, helper_type
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Record = Any  # one element of a structured array
 
+PATIENCE_S = 120.0  # with another process that is compiling the same kernel, and may have been paused
 _COMPILER = {"sim.runtime.borrowing", "sim.runtime.compiler"}
 
 
@@ -30,24 +31,81 @@ def inlined(function: Function) -> Function:
 
 
 def kernel(function: Function) -> Function:
-    """A compiled function for Python to call, kept on disk between runs.
-
-    numba's cache misses a change to a callee or constant in another file, so each module gets a folder that is
-    named after its own source and that of everything it imports from this package. Of `sim.runtime`, only the
-    compiler counts.
-    """
-    sources = b"".join(_source(module) for module in sorted(_imported_by(function.__module__) | _COMPILER))
-    compiled = Kernel(function)
-    config: Any = numba.config
-    others = config.CACHE_DIR
-    config.CACHE_DIR = str(kernel_folder(hashlib.sha256(sources).hexdigest()[:16]))
+    """A compiled function for Python to call, kept on disk between runs."""
+    compiled = _SharedKernel(function)
     compiled._cache = _CheckedCache(function)
-    config.CACHE_DIR = others
     return cast(Function, compiled)
+
+
+class _SharedKernel(Kernel):
+    """Of the processes that share a cache, only one compiles it."""
+
+    _cache: Any
+
+    def compile(self, arguments: Any) -> Any:
+        if self._cache.holds(arguments, self.targetctx):
+            return super().compile(arguments)
+        _before_compiling()
+        compile_ahead.on_missing(f"{self.py_func.__module__}:{self.py_func.__name__}")
+        for other, its_arguments in compile_ahead.loaded_kernels():
+            if self._is_free():
+                break
+            other.compile_if_free(its_arguments)
+        with contextlib.ExitStack() as turn:
+            with contextlib.suppress(OSError, NotImplementedError):  # too long a wait, or a file system with no locks
+                turn.enter_context(self._lock().acquire(PATIENCE_S))
+            return super().compile(arguments)
+
+    def compile_if_free(self, arguments: tuple[Any, ...]) -> None:
+        """Put it in the cache, unless it is there or on its way. The types may be out of date."""
+        with contextlib.suppress(Exception), self._lock().acquire(0):
+            if not self._cache.holds(arguments, self.targetctx):
+                super().compile(arguments)
+
+    def _is_free(self) -> bool:
+        with contextlib.suppress(OSError, NotImplementedError), self._lock().acquire(0):
+            return True
+        return False
+
+    def _lock(self) -> Any:
+        from filelock import FileLock
+
+        return FileLock(Path(self._cache.cache_path, f"{self.py_func.__name__.strip('<>')}.lock"))
+
+
+class _ByContent(_CacheLocator):
+    """Finds a kernel by its sources alone, so that a new install or a second checkout compiles nothing again."""
+
+    def __init__(self, function: Any) -> None:
+        self._folder, self._line = _folder_of(function.__module__), function.__code__.co_firstlineno
+
+    @classmethod
+    def from_function(cls, function: Any, file: str) -> "_ByContent":
+        return cls(function)
+
+    def get_cache_path(self) -> str:
+        return str(self._folder)
+
+    def get_source_stamp(self) -> str:
+        return self._folder.name
+
+    def get_disambiguator(self) -> str:
+        return str(self._line)
+
+
+class _Entries(CompileResultCacheImpl):
+    _locator_classes: Any = (_ByContent,)
 
 
 class _CheckedCache(FunctionCache):
     """Compiles again where numba would stop at a damaged entry, or load one that another process numbered alike."""
+
+    _impl_class = _Entries
+
+    def holds(self, sig: Any, target_context: Any) -> bool:
+        with contextlib.suppress(Exception):
+            return self._index_key(sig, target_context.codegen()) in self._cache_file._load_index()
+        return False
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         try:
@@ -56,10 +114,7 @@ class _CheckedCache(FunctionCache):
         except Exception:
             self.flush()
             loaded = None
-        if loaded is not None and loaded.signature.args == tuple(sig):
-            return loaded
-        _before_compiling()
-        return None
+        return loaded if loaded is not None and loaded.signature.args == tuple(sig) else None
 
     def save_overload(self, sig: Any, data: Any) -> None:
         with contextlib.suppress(OSError):  # a full disk costs only the time to compile again
@@ -69,8 +124,17 @@ class _CheckedCache(FunctionCache):
 @functools.cache
 def _before_compiling() -> None:
     if sys.stderr and sys.stderr.isatty():
-        print("Compiling the simulator's loops (once; up to a minute)", file=sys.stderr)
+        print("Compiling the simulator's loops (only this once)", file=sys.stderr)
     remove_unused()
+
+
+@functools.cache
+def _folder_of(module: str) -> Path:
+    """numba's cache misses a change to a callee or a constant in another file. So the folder is named after the
+    module's source and that of all that it imports from this package. Of `sim.runtime`, only the compiler counts.
+    """
+    sources = b"".join(_source(name) for name in sorted(_imported_by(module) | _COMPILER))
+    return kernel_folder(hashlib.sha256(module.encode() + sources).hexdigest()[:16])
 
 
 @functools.cache
