@@ -14,14 +14,19 @@ define install_packages
 	$(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends $$missing >/dev/null; }
 endef
 
-.PHONY: demo test lint wheel bench
+define install_python
+	$(call install_packages,$(RUN_PACKAGES))
+	@[ -x $(BIN)/pip ] || $(PYTHON) -m venv .venv
+	@$(BIN)/python install/packages.py $(1)
+	@touch .venv/installed $@
+endef
+
+.PHONY: demo test lint pytest wheel bench
 
 demo: .venv/installed
 	$(BIN)/glovesim demo
 
-test: lint
-	$(call install_packages,$(TEST_PACKAGES))
-	$(BIN)/pytest -q -n 2
+test: lint pytest
 
 lint: .venv/installed-test node_modules/installed
 	$(BIN)/ruff check .
@@ -30,6 +35,11 @@ lint: .venv/installed-test node_modules/installed
 	$(BIN)/lint-imports
 	npm run --silent lint
 
+# With worksteal, a file's tests mostly stay in one process, so that its fixtures are made once.
+pytest: .venv/installed-test node_modules/installed
+	$(call install_packages,$(TEST_PACKAGES))
+	$(BIN)/pytest -q -n 2 --dist worksteal
+
 wheel: .venv/installed-test
 	PYTHONPATH=. $(BIN)/python .ci/try_wheel.py
 
@@ -37,25 +47,16 @@ bench: .venv/installed-test .venv/installed-bench node_modules/installed
 	$(call install_packages,$(TEST_PACKAGES))
 	$(BIN)/python -m benchmarks $(ONLY)
 
-# --use-pep517 hides numpy from PyBullet's build, which otherwise fails with GCC 14 and later.
-# -g0 leaves out debugging symbols. It is not in CFLAGS, as that would replace Python's own flags, -O2 among them.
 .venv/installed: pyproject.toml
-	$(call install_packages,$(RUN_PACKAGES))
-	@[ -x $(BIN)/pip ] || $(PYTHON) -m venv .venv
-	@$(BIN)/pip show -q pybullet 2>/dev/null || { echo "Getting PyBullet: a few minutes where it has to be compiled"; \
-	CPPFLAGS="$$CPPFLAGS -g0" $(BIN)/pip install --use-pep517 pybullet; }
-	@echo "Installing the other Python packages into .venv"
-	@$(BIN)/pip install -q --use-pep517 -e .
-	@touch $@
+	$(call install_python)
+
+.venv/installed-%: pyproject.toml
+	$(call install_python,$*)
 
 # Node is only for checking the browser's page, and for the WebXR emulator. package.json pins exact versions.
-node_modules/installed: package.json
+# It waits for the Python packages, since two runs of apt-get cannot overlap.
+node_modules/installed: package.json | .venv/installed-test
 	$(call install_packages,$(if $(shell command -v npm),,npm))
 	@echo "Installing the page's tools into node_modules"
 	@npm install --silent --no-package-lock --no-audit --no-fund --ignore-scripts
-	@touch $@
-
-.venv/installed-%: .venv/installed
-	@echo "Installing the $* tools into .venv"
-	@$(BIN)/pip install -q -e '.[$*]'
 	@touch $@

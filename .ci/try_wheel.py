@@ -1,7 +1,8 @@
-"""Build the wheel, install it in a new environment outside the checkout, and run the demo there with empty caches.
+"""Build the wheel, install it in a new environment outside the checkout, and run the demo there.
 
 The environment gets links to this one's copies of the wheel's dependencies, and to nothing else. So nothing is
-downloaded or compiled again, and a library that only the tests install cannot hide a missing dependency.
+downloaded or compiled again, and a library that only the tests install cannot hide a missing dependency. The
+demo has the tests' cache, which is empty in a fresh clone.
 """
 
 import os
@@ -15,7 +16,7 @@ from pathlib import Path
 
 from packaging.requirements import Requirement
 
-from tests.install.building import build_wheel
+from tests.install.building import ROOT, build_wheel
 
 
 def dependencies(package: Distribution, found: dict[str, Distribution]) -> dict[str, Distribution]:
@@ -35,7 +36,7 @@ def main(folder: Path) -> int:
     site, scripts = Path(paths["purelib"]), Path(paths["scripts"])
     pip = [sys.executable, "-m", "pip", "--python", str(scripts / "python")]
     # With the checkout on its path, pip would take glovesim for installed.
-    outside = {"cwd": prefix, "env": os.environ | {"GLOVESIM_CACHE": str(folder / "cache"), "PYTHONPATH": ""}}
+    outside = {"cwd": prefix, "env": os.environ | {"GLOVESIM_CACHE": str(ROOT / ".glovesim_cache"), "PYTHONPATH": ""}}
     subprocess.run([*pip, "install", "--quiet", "--no-index", "--no-deps", wheel], check=True, **outside)
     for package in dependencies(next(iter(Distribution.discover(name="glovesim", path=[str(site)]))), {}).values():
         for top in {file.parts[0] for file in package.files} - {"..", "__pycache__"}:
