@@ -12,6 +12,7 @@ STILL_M_S = 0.004  # for the body's fastest point
 LOOK_AHEAD_TICKS = 2
 TOUCH_M = 0.003  # convex parts stand a little outside the mesh
 JITTER_M = 0.0006  # in a crowd, a body that stays this near one place is still, however fast it shakes
+JITTER_PER_BODY_M = 1.2e-6  # more, since the worst shake among many bodies is larger
 CROWD = 3  # from this many bodies on, a tick's budget limits the substeps
 STRIDE_M = 0.003  # how far two surfaces should close in one substep
 LONG_STRIDE_M = 0.009  # is halved however many bodies there are
@@ -35,12 +36,12 @@ def substeps_for(closing: float, bodies: int) -> int:
 
 
 @inlined
-def note_rest(body: Record, shift: Vec, turn: Vec, is_crowded: bool, dt: float) -> None:
+def note_rest(body: Record, shift: Vec, turn: Vec, crowd: int, dt: float) -> None:
     """Count a step's motion. Some body in a large stack always shakes, which would keep the whole stack awake."""
     kept = 1 - dt / SLEEP_AFTER_S if body.rest > 0 else 0.0
     shift, turn = along(shift, vec(body.drift), kept), along(turn, vec(body.drift[3:]), kept)
     store(body.drift, shift + turn)
-    only_shakes = is_crowded and norm(shift) + norm(turn) * body.radius < JITTER_M
+    only_shakes = crowd >= CROWD and norm(shift) + norm(turn) * body.radius < JITTER_M + crowd * JITTER_PER_BODY_M
     body.rest = body.rest + dt if only_shakes or fastest_point(body) < STILL_M_S else 0.0
 
 

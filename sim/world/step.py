@@ -8,7 +8,7 @@ from sim.rig.rotations import Quat, from_rotation_vector, multiply, turn_between
 from sim.rig.vectors import ZERO, Vec, along, norm, scale, store, sub, vec
 from sim.runtime.compiled import Record, inlined, kernel
 from sim.runtime.unchecked import unchecked
-from sim.world.active_bodies import STRIDE_M, choose_wanted, fastest_point, note_rest, substeps_for
+from sim.world.active_bodies import CROWD, STRIDE_M, choose_wanted, fastest_point, note_rest, substeps_for
 from sim.world.bodies import GRAVITY, OWNERS, WorldArrays, inertial_pose
 from sim.world.contacts import contacts_on
 from sim.world.holding import carry, release
@@ -125,30 +125,30 @@ def _coast(body: Record, dt: float) -> bool:
     centre, axes = inertial_pose(body)
     velocity, spin = along(vec(body.velocity), GRAVITY, dt), vec(body.spin)
     axes = multiply(from_rotation_vector(scale(spin, dt)), axes)
-    _move(body, along(centre, velocity, dt), axes, velocity, spin, False, dt)
+    _move(body, along(centre, velocity, dt), axes, velocity, spin, 1, dt)
     return True
 
 
 @unchecked
 @kernel
 def after_step(
-    bodies: np.ndarray, index: int, centre: Vec, axes: Quat, velocity: Vec, spin: Vec, is_crowded: bool, dt: float
+    bodies: np.ndarray, index: int, centre: Vec, axes: Quat, velocity: Vec, spin: Vec, crowd: int, dt: float
 ) -> bool:
     """Take in what PyBullet says of one body. Returns whether a coarse step may have left it in the table."""
     body = bodies[index]
-    _move(body, centre, axes, velocity, spin, is_crowded, dt)
+    _move(body, centre, axes, velocity, spin, crowd, dt)
     is_free = body.group == 0 and body.holding_for == 0 and not body.fixed
-    return is_crowded and is_free and 0 < centre[2] < body.radius and lowest_point(body) < body.probe_gap
+    return crowd >= CROWD and is_free and 0 < centre[2] < body.radius and lowest_point(body) < body.probe_gap
 
 
 @inlined
-def _move(body: Record, centre: Vec, axes: Quat, velocity: Vec, spin: Vec, is_crowded: bool, dt: float) -> None:
+def _move(body: Record, centre: Vec, axes: Quat, velocity: Vec, spin: Vec, crowd: int, dt: float) -> None:
     shift = sub(centre, vec(body.centre))
-    turn = turn_between(inertial_pose(body)[1], axes) if is_crowded else ZERO
+    turn = turn_between(inertial_pose(body)[1], axes) if crowd >= CROWD else ZERO
     store_pose(body.pose, compose((centre, axes), invert(pose(body.inertial_to_object))))
     store(body.centre, centre)
     store(body.last_change, sub(velocity, vec(body.velocity)))
     body.blocked = norm(along(vec(body.last_change), GRAVITY, -dt)) > BLOCKED_M_S2 * dt
     store(body.velocity, velocity)
     store(body.spin, spin)
-    note_rest(body, shift, turn, is_crowded, dt)
+    note_rest(body, shift, turn, crowd, dt)

@@ -12,7 +12,7 @@ from sim.rig.poses import pose, transform, untransform
 from sim.rig.rotations import Quat
 from sim.rig.vectors import Vec, vec
 from sim.runtime.compiled import kernel
-from sim.world.active_bodies import CROWD, SLEEP_AFTER_S
+from sim.world.active_bodies import SLEEP_AFTER_S
 from sim.world.bodies import BODY, OWNERS, WorldArrays, inertial_pose, set_shape, touched_pose
 from sim.world.bullet import Bullet, pybullet
 from sim.world.close_fits.stepper import CloseFits
@@ -242,7 +242,7 @@ class World:
     def _start(self) -> None:
         self._bullet = Bullet(self.table, self.dt)
         self._awake: dict[int, int] = {}  # body → PyBullet's id
-        self._is_crowded = False  # or has been, since everything last slept
+        self._crowd = 0  # the most bodies that have been awake since everything last slept
         self.bodies = np.zeros(len(self.objects), BODY)
         self.near = NO_CONTACTS
         self.holds: Sequence[Hold] = ()
@@ -287,11 +287,11 @@ class World:
             self._hands.step(bullet, awake)
         else:
             self._fits.step(bullet, awake, bodies, substeps, self.dt)
-        self._is_crowded |= len(awake) >= CROWD
+        self._crowd = max(self._crowd, len(awake))
         for body, handle in awake.items():
             centre, axes = pybullet.getBasePositionAndOrientation(handle, bullet.client)
             velocity, spin = pybullet.getBaseVelocity(handle, bullet.client)
-            if after_step(bodies, body, centre, axes, velocity, spin, self._is_crowded, self.dt):
+            if after_step(bodies, body, centre, axes, velocity, spin, self._crowd, self.dt):
                 self._lift_out_of_table(body, centre, axes, velocity, spin)
         if self.joint_values:
             if settle_links(*self.mechanisms.arrays, bodies, self.dt):
@@ -361,7 +361,7 @@ class World:
             else:
                 self._bullet.remove(self._awake.pop(index))
                 body["velocity"] = body["spin"] = body["last_change"] = 0
-        self._is_crowded &= bool(self._awake)
+        self._crowd *= bool(self._awake)
 
     def _place(self, index: int) -> None:
         """An object that is stable on the table starts asleep. Any other falls into place."""
