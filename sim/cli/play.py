@@ -1,4 +1,4 @@
-"""Watch a recording or a robot's motion in the window or a browser, and scrub through it."""
+"""Watch a recording or a robot's motion, and scrub through it."""
 
 import argparse
 import tempfile

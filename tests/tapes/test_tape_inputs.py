@@ -27,8 +27,10 @@ from sim.record.writer import RecordingWriter
 from sim.session.replay_recording import replay_recording
 from sim.session.session import Session
 from sim.view.camera import Camera, look_at, perspective
+from sim.view.camera_rig import CameraRig
 from sim.view.image import Photographer
-from sim.world.scene import Scene
+from sim.view.labels import label_names
+from sim.world.scene import Scene, SceneCamera
 from tests.puppet import FLAT, Puppet, placed
 from tests.tapes.test_avatar_command import save, table
 
@@ -107,6 +109,10 @@ def test_the_arm_is_drawn_and_meets_the_hand(take):
     clip = np.c_[line, np.ones(len(line))] @ (camera.projection @ camera.world_to_eye).T
     columns, rows = (100 + (100, -100) * clip[:, :2] / clip[:, 3:]).astype(int).T
     assert np.abs(shown - empty)[rows, columns].sum(axis=1).min() > 20
+    same = SceneCamera("same", tuple(np.add(wrist, (0.9, 0, 0))), tuple(wrist), fov=np.degrees(0.7))
+    with CameraRig(Scene(cameras=(same,)), ["same"], (200, 200), quick=True) as rig:
+        names = [label_names(frame)[label] for label in rig.shoot(frame)["same"].mask[rows, columns]]
+    assert names[0] == "limbs" and names[-1].startswith("right_hand/")
 
 
 def test_a_files_arm_hangs_from_the_shoulder_and_bends_forward(tmp_path):
