@@ -47,7 +47,7 @@ class CameraRig:
         antialias: bool = False,
         quick: bool = False,
     ) -> None:
-        self.cameras, self.size, self._table = choose_cameras(names, scene.cameras, more_cameras), size, scene.table
+        self.cameras, self.size, self._scene = choose_cameras(names, scene.cameras, more_cameras), size, scene
         self._context = offscreen_context()
         self._renderer = Renderer(self._context, scene, quick, keeps_pictures=True, for_dataset=True)
         self._targets = []  # a pair for each camera, so that it keeps its last picture, as far as memory allows
@@ -63,7 +63,7 @@ class CameraRig:
 
     def reset(self, seed: int | None = None) -> None:
         """Forget where the head and wrists were, and use the lights and colours of this seed, or the scene's own."""
-        self._mounts = Mounts(self._table)
+        self._mounts = Mounts(self._scene)
         self.vary(seed)
 
     def vary(self, seed: int | None) -> None:

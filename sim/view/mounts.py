@@ -14,18 +14,19 @@ from sim.hand.shape import SIDES, Side
 from sim.record.robots import recorded_robot
 from sim.view.camera import Camera, look_at, perspective
 from sim.view.robot_outline import wrist_pose
-from sim.world.scene import SceneCamera, Table
+from sim.world.scene import Scene, SceneCamera, Table
 
 # A head's frame has +X to the right, +Y ahead and +Z up. A wrist's has +X towards the fingers and +Z out of the back of
 # the hand. Its camera is on the palm's side, where it sees what the fingers close on.
 _ON_WRIST = {"position": (-0.01, 0.0, -0.055), "target": (0.12, 0.0, -0.06), "fov": 80.0}
 BUILT_IN = (
-    SceneCamera("head", (0.0, 0.0, 0.0), (0.0, 1.0, 0.0), fov=60.0, mount="head"),
+    SceneCamera("head", (0.0, 0.0, 0.0), (0.0, 1.0, 0.0), fov=70.0, mount="head"),
     SceneCamera("front", (0.0, 0.85, 0.65), (0.0, -0.1, 0.05)),
     *(SceneCamera(mount, mount=mount, **_ON_WRIST) for mount in ("wrist", "left_wrist", "right_wrist")),  # type: ignore[arg-type]
 )
 NEAREST_M = 0.002  # a wrist's camera comes much nearer to things than an eye does
-GAZE_M = 0.3  # how far in from the table's near edge somebody with no headset looks
+GAZE = (0.0, -0.05, 0.1)  # where somebody with no headset looks, so that a lifted object stays in view
+WITHIN_REACH_M = 0.6
 _HEAD_TO_EYE = np.array([[1.0, 0, 0, 0], [0, 0, 1, 0], [0, -1, 0, 0], [0, 0, 0, 1]])
 
 
@@ -41,14 +42,14 @@ def choose_cameras(names: Sequence[str], *defined: Sequence[SceneCamera]) -> lis
 class Mounts:
     """A head or wrist that is not tracked stays where it was last seen, or at first where a seated person has it."""
 
-    def __init__(self, table: Table) -> None:
-        neck = np.add(at_table(table, standing=False)[:3], (0, 0, NECK_M))
+    def __init__(self, scene: Scene) -> None:
+        """The person sits as at the usual table, since a clip's is so large that its edge is far from the hand."""
+        table, place = Table(), _workplace(scene)
+        neck = at_table(table, standing=False)[:3] + place + np.array([0, 0, NECK_M])
         eyes = neck - np.array(NECK_IN_HEAD) @ _HEAD_TO_EYE[:3, :3]
-        edge = -table.size[1] / 2
-        head = np.linalg.inv(look_at(eyes, (0, min(edge + GAZE_M, 0), 0))) @ _HEAD_TO_EYE
-        self._to_world = {"world": np.eye(4), "head": head}
+        self._to_world = {"world": np.eye(4), "head": np.linalg.inv(look_at(eyes, place + GAZE)) @ _HEAD_TO_EYE}
         for mount, x in (("left_wrist", -0.2), ("right_wrist", 0.2), ("wrist", 0.2)):
-            self._to_world[mount] = _matrix(np.array([x, edge, 0.2, 0, 0, 1, 1]))
+            self._to_world[mount] = _matrix(np.r_[place + np.array([x, -table.size[1] / 2, 0.2]), 0, 0, 1, 1])
         self._main: Side | None = None
 
     def follow_head(self, frame: Frame) -> None:
@@ -71,6 +72,13 @@ class Mounts:
     def camera(self, own: SceneCamera, aspect: float) -> Camera:
         world_to_eye = look_at(own.position, own.target, own.up) @ np.linalg.inv(self._to_world[own.mount])
         return Camera(world_to_eye, perspective(math.radians(own.fov), aspect, NEAREST_M))
+
+
+def _workplace(scene: Scene) -> np.ndarray:
+    """The middle of the table, or else the object nearest to that, if none is within reach of it."""
+    places = (item.position[:2] for item in scene.objects if not item.parent)
+    nearest = min(places, key=lambda place: math.hypot(*place), default=(0, 0))
+    return np.array([*nearest, 0.0]) * (math.hypot(*nearest) > WITHIN_REACH_M)
 
 
 def _matrix(pose: np.ndarray) -> np.ndarray:

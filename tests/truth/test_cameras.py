@@ -36,8 +36,10 @@ from sim.view.camera import Camera, look_at, perspective
 from sim.view.camera_rig import CameraRig
 from sim.view.image import Photographer
 from sim.view.labels import label_names
+from sim.view.mounts import Mounts, choose_cameras
 from sim.world.drawn_hand import drawn_joints
 from sim.world.meshes.reader import load_geometry
+from sim.world.scene import Scene, SceneObject, Table
 from sim.world.scene_file import load_scene
 from tests.puppet import FLAT, Puppet, pinching, placed
 from tests.truth.ray_casts import assert_agreement, cast, moved
@@ -274,3 +276,11 @@ def test_a_robots_motion_is_played_for_the_cameras_and_for_render(recording, wit
     assert [json.loads(own)["frame"] for own in views] == [0, 2]  # the other is in the discarded episode
     assert f"robot/{robot.links[robot.palm_link].name}" in json.loads(views[-1])["labels"]
     assert json.loads(frames[0])["robot"]["links"][robot.links[0].name] == pytest.approx(base[0], abs=0.005)
+
+
+@pytest.mark.parametrize("place", [(0.0, 0.0), (0.3, 0.2), (-0.2, -0.25), (2.0, 1.5)])
+def test_with_no_headset_the_head_sees_a_lift_on_a_large_table(place):
+    scene = Scene(table=Table(size=(6.0, 6.0)), objects=(SceneObject("mug", position=place),))
+    camera = Mounts(scene).camera(*choose_cameras(["head"]), aspect=4 / 3)
+    clip = np.array([(*place, height, 1) for height in (0.0, 0.3)]) @ (camera.projection @ camera.world_to_eye).T
+    assert (np.abs(clip[:, :2]) < clip[:, 3:]).all()
