@@ -44,6 +44,8 @@ def find_layout(tree: np.ndarray, corners: Sequence[np.ndarray], poser: Poser, n
     ends = [hosts[link] for link in named.values()] or sorted(set(hosts) - carriers - {0})
     if len(set(ends) - {0}) < max(len(ends), 2):
         raise InputError("it has fewer than two fingers that move by themselves; give a robot hand or gripper")
+    if any(end in paths[other] for end, other in itertools.permutations(ends, 2)):
+        raise InputError("its settings name two links of one finger; give the last link of each finger")
     palm = [links[0] for links in zip(*(paths[end] for end in ends), strict=False) if len(set(links)) == 1][-1]
     roots = {end: next(own for own in paths[end] if own > palm and tree["joint"][own] >= 0) for end in ends}
     placed = [_turn(pose).apply(own) + pose[:3] for pose, own in zip(straight, corners, strict=True)]
@@ -66,6 +68,8 @@ def find_layout(tree: np.ndarray, corners: Sequence[np.ndarray], poser: Poser, n
     flexion = _square_to(np.mean([bent_tips[end] - tips[end] for end in ends[1:]], axis=0), ahead)
     if len(ends) == 2 or np.linalg.norm(flexion) < LEAST_FLEXION_M:
         flexion = _square_to(straight[roots[ends[0]], :3] - knuckles, ahead)
+    if np.linalg.norm(flexion) < 1e-9 or np.linalg.norm(ahead) < 0.5:
+        raise InputError("the direction of its fingers cannot be found; give each finger's last link a collision shape")
     back = -_unit(flexion)
     axes = np.column_stack([ahead, np.cross(back, ahead), back])
     if len(ends) == 2:

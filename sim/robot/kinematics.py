@@ -37,7 +37,7 @@ def kinematic_tree(links: Sequence[ModelLink]) -> np.ndarray:
         record["parent"], record["joint"] = -1 if link.parent is None else link.parent, -1
         record["to_parent"] = *link.to_parent[:3, 3], *Rotation.from_matrix(link.to_parent[:3, :3]).as_quat()
         for joint in link.joints:
-            if not np.any(joint.axis):
+            if np.linalg.norm(joint.axis) < 1e-9:
                 raise InputError(f"the axis of the joint {joint.name} is zero; give it a direction")
             leader, ratio, offset, seen = joint, 1.0, 0.0, {joint.name}
             while leader.follows:

@@ -18,6 +18,7 @@ from sim.hand.shape import DIGITS, Side
 from sim.robot.fingers import Finger, find_layout
 from sim.robot.kinematics import forward_kinematics, kinematic_tree, with_mimics
 from sim.world.models.links import ModelLink, read_xml
+from sim.world.scene import Value
 
 SETTINGS_VERSION = 1
 MOST_JOINTS = 64
@@ -25,14 +26,15 @@ SIZES_M = (0.02, 1.0)  # from a fingertip to the root of the farthest finger
 # URDF exporters write placeholders such as 10 N m. No finger's motor is that strong, so these are also upper bounds.
 USUAL_TORQUE_N_M, USUAL_FORCE_N = 0.7, 40.0
 USUAL_SPIN_RAD_S, USUAL_SPEED_M_S = 2 * math.pi, 0.2
+WIDEST_LIMIT = 2 * math.pi  # exporters write 1e16 or infinity for a joint with none
 AT_ORIGIN = np.array([0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0])
 
 
 class Mimic(Struct, frozen=True, forbid_unknown_fields=True):
     joint: str
     follows: str  # empty for a joint that the URDF says mimics another, but which has its own motor
-    ratio: float = 1.0
-    offset: float = 0.0
+    ratio: Value = 1.0
+    offset: Value = 0.0
 
 
 class RobotSettings(Struct, frozen=True, forbid_unknown_fields=True):
@@ -176,9 +178,6 @@ def _check(links: Sequence[ModelLink], jointed: Sequence[ModelLink]) -> None:
     if not any(link.seen or link.colliders for link in links):
         raise InputError("it has no shapes; add collision geometry")
     for link in links:
-        values = [(*own.axis, *(own.limits or ()), own.ratio, own.offset) for own in link.joints]
-        if not (np.isfinite(link.to_parent).all() and np.isfinite(values).all()):
-            raise InputError(f"a value of the joint that carries {link.name} is not a number; correct it")
         if not (link.effort >= 0 and link.speed >= 0 and 0 <= link.mass < math.inf):
             raise InputError(f"the mass, effort or velocity of {link.name} is not a positive number; correct it")
 
@@ -194,7 +193,10 @@ def _check_size(robot: Robot) -> None:
 
 def _limits(tree: np.ndarray, jointed: Sequence[ModelLink]) -> tuple[np.ndarray, np.ndarray]:
     """A leader's are narrowed so that its mimic joints stay within theirs, unless that would leave it no range."""
-    lower, upper = np.array([link.joints[0].limits or (-math.pi, math.pi) for link in jointed], float).T.copy()
+    given = np.array([link.joints[0].limits or (-math.pi, math.pi) for link in jointed], float)
+    if wrong := [link for link, ends in zip(jointed, given, strict=True) if abs(np.clip(0, *ends)) > WIDEST_LIMIT]:
+        raise InputError(f"the limits of {wrong[0].joints[0].name} are too large; give radians, or metres")
+    lower, upper = given.clip(-WIDEST_LIMIT, WIDEST_LIMIT).T.copy()
     for link in tree[(tree["joint"] >= 0) & (tree["joint"] != tree["leader"]) & (tree["ratio"] != 0)]:
         ends = sorted((end[link["joint"]] - link["offset"]) / link["ratio"] for end in (lower, upper))
         low, high = max(ends[0], lower[link["leader"]]), min(ends[1], upper[link["leader"]])

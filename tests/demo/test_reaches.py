@@ -122,8 +122,8 @@ def test_a_saved_clip_gives_the_same_hand_and_object(tmp_path):
     with pytest.raises(InputError, match="there already"):
         save_clip(reach_clip("block/pinch"), tmp_path / "one.npz")
     assert (tmp_path / "one.npz").read_bytes() == saved
-    with pytest.raises(InputError, match="choose a folder"):
-        save_clip(clip, tmp_path / "absent" / "one.npz")
+    with pytest.raises(InputError, match="one of its folders is a file"):
+        save_clip(clip, tmp_path / "one.ply" / "one.npz")
 
 
 def test_an_unknown_grip_lists_the_choices():

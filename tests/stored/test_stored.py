@@ -27,7 +27,7 @@ from sim.inputs.flex.setup import read_setup
 from sim.inputs.steamvr import table_place
 from sim.session.live.sculpture_journal import SculptureJournal
 from sim.studio.animation_file import animation_text, load_animation
-from sim.studio.hand_poses import hand_poses
+from sim.studio.posture import hand_poses
 from sim.study.journal import Journal
 from sim.tasks.task_file import load_task
 from sim.world.meshes.reader import load_geometry

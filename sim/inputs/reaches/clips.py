@@ -8,6 +8,7 @@ from scipy.spatial import ConvexHull
 from scipy.spatial.transform import Rotation
 
 from sim.errors import InputError
+from sim.files.whole_file import whole_file
 from sim.hand.shape import TYPICAL_LENGTH_M, HandShape, Side, thumbward
 from sim.inputs.clip_file import Clip
 from sim.inputs.reaches.grips import find_grip, forearm_direction, holdables, place_palm
@@ -75,23 +76,21 @@ def save_clip(clip: Clip, path: str | Path) -> None:
     if taken := [file for file in (path, mesh_path) if file.exists()]:
         raise InputError(f"{taken[0]}: the file is there already; move it, or choose another name")
     start = start_pose(item, field_shape(item))[0]
-    try:
-        with path.open("xb") as file:
-            np.savez_compressed(
-                file,
-                joints=clip.keypoints,
-                fps=clip.fps,
-                side=clip.side,
-                object_mesh=mesh_path.name,
-                object_mass=item.mass,
-                object_position=start[:3],
-                object_quaternion_xyzw=start[3:],
-                allow_pickle=False,
-                **({} if clip.other is None else {"other_joints": clip.other}),
-            )
-        trimesh.util.concatenate(load_pieces(item)).export(mesh_path)
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}; choose a folder that can be written to") from None
+    with whole_file(path) as file, whole_file(mesh_path) as mesh_file:
+        np.savez_compressed(
+            file,
+            joints=clip.keypoints,
+            fps=clip.fps,
+            side=clip.side,
+            object_mesh=mesh_path.name,
+            object_mass=item.mass,
+            object_position=start[:3],
+            object_quaternion_xyzw=start[3:],
+            allow_pickle=False,
+            **({} if clip.other is None else {"other_joints": clip.other}),
+        )
+        file.flush()  # so that a full disk is met before the mesh appears
+        trimesh.util.concatenate(load_pieces(item)).export(mesh_file, "ply")
 
 
 def paper_tour(scene: Scene) -> list[Reach]:

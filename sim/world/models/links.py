@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import trimesh
+from numpy.typing import ArrayLike
 from trimesh import Trimesh
 
 from sim.errors import InputError
@@ -17,6 +18,8 @@ MOST_LINKS = 500
 MOST_SHAPES = 5000
 MOST_TRIANGLES = 4_000_000
 MOST_BYTES = 2**24
+MOST_TAGS = 200_000
+LARGEST_NUMBER = 1_000_000  # in a shape, a place or a colour
 
 
 @dataclass
@@ -52,6 +55,8 @@ def read_xml(path: Path) -> bytes:
     content = re.sub(rb"(?s)<!--.*?(?:-->|\Z)", lambda comment: b"\n" * comment[0].count(b"\n"), content)
     if b"<!ENTITY" in content:
         raise unsupported("an XML entity", "write its text out")
+    if content.count(b"<") > MOST_TAGS:
+        raise InputError(f"over {MOST_TAGS:,} XML tags; simplify the model")
     return content
 
 
@@ -63,6 +68,11 @@ def check_counts(links: int = 0, shapes: int = 0, triangles: int = 0) -> None:
     ):
         if count > most:
             raise InputError(f"over {most:,} {what}; simplify the model")
+
+
+def check_numbers(what: str, values: ArrayLike) -> None:
+    if not (np.abs(values) <= LARGEST_NUMBER).all():
+        raise InputError(f"{what} is not a number, or is over {LARGEST_NUMBER:,}; correct it")
 
 
 def check_texture(file: Path, model: Path, package: str = "") -> None:

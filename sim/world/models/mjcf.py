@@ -2,6 +2,7 @@
 
 import math
 import re
+import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,16 @@ from sim.world.meshes.assembly import painted_piece, primitive
 from sim.world.meshes.paint import Paint, linear
 from sim.world.meshes.parts import MOST_PIXELS
 from sim.world.meshes.stated_inertia import pseudo_inertia
-from sim.world.models.links import ModelLink, box_mapping, capsule, check_counts, check_texture, read_xml, unsupported
+from sim.world.models.links import (
+    ModelLink,
+    box_mapping,
+    capsule,
+    check_counts,
+    check_numbers,
+    check_texture,
+    read_xml,
+    unsupported,
+)
 from sim.world.scene import Joint
 
 SHOWN_GROUPS = 3  # as in MuJoCo's viewer
@@ -41,15 +51,27 @@ def read_mjcf(path: Path) -> list[ModelLink]:
         for name in filter(None, (name for texture in spec.textures for name in (texture.file, *texture.cubefiles))):
             check_texture(path.parent / spec.texturedir.replace("\\", "/") / name.replace("\\", "/"), path)
         spec.memory = -1
-        model = spec.compile()
+        with warnings.catch_warnings(action="ignore"):  # they are about MuJoCo's own physics
+            model = spec.compile()
     except InputError:
         raise
     except (ValueError, mujoco.FatalError) as error:
         raise InputError(f"MuJoCo cannot read it ({' '.join(str(error).split())[:300]}); correct that") from None
+    for name in (
+        "body_pos",
+        "body_quat",
+        "geom_pos",
+        "geom_quat",
+        "geom_size",
+        "geom_rgba",
+        "mat_rgba",
+        "mat_texrepeat",
+    ):
+        check_numbers(f"a {name.replace('_', ' ')}", getattr(model, name))
     if model.tendon_limited.any() or model.tendon_stiffness.any():
         raise unsupported("a tendon with limits or a spring", "give those to the joints")
     joints, pictures, links = _joints(model, mujoco), _Pictures(model), list[ModelLink]()
-    check_counts(triangles=model.mesh_facenum[model.geom_dataid[model.geom_type == mujoco.mjtGeom.mjGEOM_MESH]].sum())
+    check_counts(triangles=_count_triangles(model, mujoco))
     for number in range(model.nbody):
         body = model.body(number)
         own = range(body.jntadr[0], body.jntadr[0] + body.jntnum[0])
@@ -66,7 +88,8 @@ def read_mjcf(path: Path) -> list[ModelLink]:
                 paint = _paint(model, geom, mesh, kind, pictures)
                 link.seen.append(painted_piece(mesh.triangles, paint).apply_transform(to_link))
             if geom.contype[0] or geom.conaffinity[0]:
-                link.colliders.append(painted_piece(mesh.convex_hull.triangles, None).apply_transform(to_link))
+                hull = mesh.convex_hull if kind == "mesh" else mesh
+                link.colliders.append(painted_piece(hull.triangles, None).apply_transform(to_link))
         links.append(link)
     return links
 
@@ -95,6 +118,15 @@ def _check_text(path: Path) -> None:
             count = re.search(rb"""count\s*=\s*["']\s*\+?(\d{1,12})""", tag)
             copies.append(copies[-1] * int(count[1] if count else 1))
             check_counts(shapes=copies[-1])
+
+
+def _count_triangles(model: Any, mujoco: Any) -> int:
+    """Those of the meshes and the rounded shapes; the other shapes have too few to matter."""
+    kinds, types = mujoco.mjtGeom, model.geom_type
+    balls = np.isin(types, [int(kinds.mjGEOM_SPHERE), int(kinds.mjGEOM_ELLIPSOID)]).sum()
+    rounded = balls * len(primitive("sphere", 1.0).faces) if balls else 0
+    rounded += np.sum(types == kinds.mjGEOM_CAPSULE) * len(capsule(1.0, 1.0).faces)
+    return int(rounded + model.mesh_facenum[model.geom_dataid[types == kinds.mjGEOM_MESH]].sum())
 
 
 def _matrix(position: np.ndarray, quaternion_wxyz: np.ndarray) -> np.ndarray:

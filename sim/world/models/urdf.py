@@ -22,7 +22,15 @@ from sim.world.meshes.paint import Paint, linear, paint_of
 from sim.world.meshes.parts import decode_texture
 from sim.world.meshes.reader import read_pieces
 from sim.world.meshes.stated_inertia import pseudo_inertia
-from sim.world.models.links import ModelLink, box_mapping, capsule, check_counts, check_texture, unsupported
+from sim.world.models.links import (
+    ModelLink,
+    box_mapping,
+    capsule,
+    check_counts,
+    check_numbers,
+    check_texture,
+    unsupported,
+)
 from sim.world.scene import Joint, MeshFile, Primitive
 
 WORLD = "world"
@@ -84,6 +92,7 @@ def _parse(content: bytes) -> Any:
     except (ParseError, ValueError, LookupError) as error:
         raise InputError(f"the XML is damaged ({error}); correct it there") from None
     _tidy(root)
+    _check_numbers(root)
     for geometry in root.iterfind("link/*/geometry/*"):
         if geometry.tag == "capsule":  # an extension that PyBullet and Drake read
             geometry.tag, geometry.attrib["filename"] = (
@@ -97,6 +106,8 @@ def _parse(content: bytes) -> Any:
             raise unsupported(f"the {kind} joint {joint.get('name')}", "use revolute, continuous, prismatic or fixed")
     try:
         return yourdfpy.URDF.load(io.BytesIO(tostring(root)), build_scene_graph=False, load_meshes=False).robot
+    except RecursionError:
+        raise InputError("its elements nest too deeply; check that each one is closed") from None
     except (KeyError, AttributeError, TypeError, IndexError) as error:
         what = f"the attribute {error}" if isinstance(error, KeyError) else "a parent, a child or a geometry"
         raise InputError(f"an element lacks {what}; check the file with ROS's check_urdf") from None
@@ -124,6 +135,16 @@ def _has_only_numbers(element: Element) -> bool:
         return all(abs(float(text)) < 1e9 for text in element.attrib.values())
     except ValueError:
         return False
+
+
+def _check_numbers(root: Element) -> None:
+    """A joint's limits are left out, as exporters write infinity there."""
+    for owner in root:
+        paths = {"link": ("visual//*", "collision//*"), "joint": ("origin", "axis", "mimic"), "material": ("color",)}
+        for element in (own for path in paths.get(owner.tag, ()) for own in owner.iterfind(path)):
+            for key in element.attrib.keys() & {*_NUMBERS, "scale", "multiplier", "offset"}:
+                what = f"in the {owner.tag} {owner.get('name')}, the {key} of <{element.tag}>"
+                check_numbers(what, [float(own) for own in element.attrib[key].split()])
 
 
 def _matrix(origin: np.ndarray | None) -> np.ndarray:

@@ -1,0 +1,118 @@
+"""Seeded slips in a small file of each text format. The file is read to finite values, or refused in one line."""
+
+import random
+import re
+import shutil
+import warnings
+from pathlib import Path
+
+import msgspec
+import numpy as np
+import pytest
+
+from sim.errors import InputError
+from sim.gestures.table import read_signals
+from sim.robot.model import AT_ORIGIN, load_robot
+from sim.tasks.task_file import load_task
+from sim.world.scene_file import load_scene
+
+SAMPLES = Path(__file__).with_name("samples")
+NUMBER, QUOTED = r"(?<![\w.])-?\d+(?:\.\d+)?", r'(?<==)"[^"\n]*"|(?<= )"[^"\n]*"'
+ODD_NUMBERS = (
+    "0",
+    "-1",
+    "1e-12",
+    "1e-7",
+    "999",
+    "1e30",
+    "1e308",
+    "nan",
+    "inf",
+    "-inf",
+    "9" * 30,
+    "",
+    "x",
+    "1 2",
+    "1,5",
+)
+ODD_TEXTS = ('""', '" "', '"é 日"', '"a\\nb"', '"a&#10;b"', '"../x"', '"world"', f'"{"x" * 300}"')
+
+
+def with_slip(text, rng):
+    pattern, choices = rng.choices(
+        [
+            (NUMBER, ODD_NUMBERS),
+            (QUOTED, (*ODD_TEXTS, *re.findall(QUOTED, text))),
+            (r'\w+="[^"]*"|<[^<>]*/>|.*\n', ("", r"\g<0>\g<0>")),
+            (r"(?s).", ("", "\0", '"', "\n")),
+        ],
+        weights=(5, 3, 3, 1),
+    )[0]
+    if not (places := list(re.finditer(pattern, text))):
+        return text[: rng.randrange(len(text))]
+    place, choice = rng.choice(places), rng.choice(choices)
+    return text[: place.start()] + choice.replace(r"\g<0>", place[0]) + text[place.end() :]
+
+
+def numbers_in(value):
+    if isinstance(value, dict):
+        value = list(value.values())
+    if isinstance(value, list | tuple):
+        return [number for item in value for number in numbers_in(item)]
+    return [value] if isinstance(value, float) else []
+
+
+def scene_numbers(path):
+    return numbers_in(msgspec.to_builtins(load_scene(path)))
+
+
+def task_numbers(path):
+    return numbers_in(msgspec.to_builtins(load_task(path)))
+
+
+def model_numbers(path):
+    (scene := path.with_name("with-model.toml")).write_text(f'[[object]]\nmesh = "{path.name}"')
+    return scene_numbers(scene)
+
+
+def robot_numbers(path):
+    robot = load_robot(path.with_suffix(".urdf"))
+    poses = [robot.link_poses(AT_ORIGIN, robot.within_limits(angles)) for angles in (robot.lower, robot.upper)]
+    tips = [(finger.tip, finger.pad) for finger in robot.fingers]
+    arrays = (poses, tips, robot.palm_to_base, robot.effort, robot.speed, *robot.corners)
+    return np.concatenate([np.ravel(own) for own in arrays])
+
+
+def gesture_numbers(path):
+    return np.concatenate([np.ravel(own) for each in read_signals(path) for own in each.signal if own is not None])
+
+
+READERS = [
+    ("scene.toml", scene_numbers),
+    ("task.toml", task_numbers),
+    ("model.xml", model_numbers),
+    ("gripper.urdf", model_numbers),
+    ("gripper.urdf", robot_numbers),
+    ("gripper.toml", robot_numbers),
+    ("gesture.csv", gesture_numbers),
+]
+
+
+def check(path, read):
+    with warnings.catch_warnings(action="error"):  # which would be printed as more lines
+        try:
+            assert np.isfinite(read(path)).all()
+        except InputError as error:
+            assert re.fullmatch(rf"{re.escape(str(path.parent))}.+: .+; .+", str(error)), (
+                "it lacks the file, the cause or the remedy"
+            )
+
+
+@pytest.mark.parametrize(("name", "read"), READERS)
+def test_a_file_with_a_slip_is_read_or_refused_in_one_line(tmp_path, name, read):
+    path = shutil.copytree(SAMPLES, tmp_path / "samples") / name
+    text, rng = path.read_text("utf-8"), random.Random(0)
+    assert len(read(path)) > 10
+    for _ in range(40):
+        path.write_text(with_slip(text, rng), "utf-8")
+        check(path, read)
