@@ -13,7 +13,7 @@
     <limit lower="0" upper="1.8" effort="0.7" velocity="6"/>
   </joint>
   <link name="thumb_roll_link">
-    <inertial><mass value="0.02"/><inertia ixx="1e-5" ixy="0" ixz="0" iyy="1e-5" iyz="0" izz="1e-5"/></inertial>
+    <inertial><origin xyz="0 0 0"/><mass value="0.02"/><inertia ixx="1e-5" ixy="0" ixz="0" iyy="1e-5" iyz="0" izz="1e-5"/></inertial>
     <visual><origin xyz="0 0 0"/><geometry><sphere radius="0.011"/></geometry><material name="rubber"/></visual>
     <collision><origin xyz="0 0 0"/><geometry><sphere radius="0.011"/></geometry></collision>
   </link>
@@ -29,7 +29,7 @@
     <limit lower="-0.6" upper="1.0" effort="0.7" velocity="6"/>
   </joint>
   <link name="thumb_1_link">
-    <inertial><mass value="0.03"/><inertia ixx="1e-5" ixy="0" ixz="0" iyy="1e-5" iyz="0" izz="1e-5"/></inertial>
+    <inertial><origin xyz="0.024 0 0"/><mass value="0.03"/><inertia ixx="1e-5" ixy="0" ixz="0" iyy="1e-5" iyz="0" izz="1e-5"/></inertial>
     <visual><origin xyz="0.024 0 0"/><geometry><box size="0.044 0.02 0.018"/></geometry><material name="shell"/></visual>
     <collision><origin xyz="0.024 0 0"/><geometry><box size="0.044 0.02 0.018"/></geometry></collision>
   </link>
@@ -38,7 +38,7 @@
     <limit lower="0" upper="1.3" effort="0.7" velocity="6"/>
   </joint>
   <link name="thumb_2_link">
-    <inertial><mass value="0.02"/><inertia ixx="1e-5" ixy="0" ixz="0" iyy="1e-5" iyz="0" izz="1e-5"/></inertial>
+    <inertial><origin xyz="0.019 0 0"/><mass value="0.02"/><inertia ixx="1e-5" ixy="0" ixz="0" iyy="1e-5" iyz="0" izz="1e-5"/></inertial>
     <visual><origin xyz="0.019 0 0"/><geometry><box size="0.034 0.02 0.018"/></geometry><material name="shell"/></visual>
     <collision><origin xyz="0.019 0 0"/><geometry><box size="0.034 0.02 0.018"/></geometry></collision>
   </link>
@@ -47,7 +47,7 @@
     <limit lower="0" upper="1.2" effort="0.7" velocity="6"/><mimic joint="thumb_2" multiplier="0.7"/>
   </joint>
   <link name="thumb_3_link">
-    <inertial><mass value="0.02"/><inertia ixx="1e-5" ixy="0" ixz="0" iyy="1e-5" iyz="0" izz="1e-5"/></inertial>
+    <inertial><origin xyz="0.011 0 0"/><mass value="0.02"/><inertia ixx="1e-5" ixy="0" ixz="0" iyy="1e-5" iyz="0" izz="1e-5"/></inertial>
     <visual><origin xyz="0.011 0 0"/><geometry><box size="0.018 0.02 0.018"/></geometry><material name="shell"/></visual>
     <collision><origin xyz="0.011 0 0"/><geometry><box size="0.018 0.02 0.018"/></geometry></collision>
     <visual><origin xyz="0.021 0 0"/><geometry><sphere radius="0.011"/></geometry><material name="rubber"/></visual>
@@ -58,7 +58,7 @@
     <limit lower="-0.35" upper="0.35" effort="0.7" velocity="6"/>
   </joint>
   <link name="index_spread_link">
-    <inertial><mass value="0.02"/><inertia ixx="1e-5" ixy="0" ixz="0" iyy="1e-5" iyz="0" izz="1e-5"/></inertial>
+    <inertial><origin xyz="0 0 0"/><mass value="0.02"/><inertia ixx="1e-5" ixy="0" ixz="0" iyy="1e-5" iyz="0" izz="1e-5"/></inertial>
     <visual><origin xyz="0 0 0"/><geometry><sphere radius="0.011"/></geometry><material name="rubber"/></visual>
     <collision><origin xyz="0 0 0"/><geometry><sphere radius="0.011"/></geometry></collision>
   </link>
@@ -67,7 +67,7 @@
     <limit lower="-0.3" upper="1.6" effort="0.7" velocity="6"/>
   </joint>
   <link name="index_1_link">
-    <inertial><mass value="0.03"/><inertia ixx="1e-5" ixy="0" ixz="0" iyy="1e-5" iyz="0" izz="1e-5"/></inertial>
+    <inertial><origin xyz="0.023 0 0"/><mass value="0.03"/><inertia ixx="1e-5" ixy="0" ixz="0" iyy="1e-5" iyz="0" izz="1e-5"/></inertial>
     <visual><origin xyz="0.023 0 0"/><geometry><box size="0.042 0.02 0.018"/></geometry><material name="shell"/></visual>
     <collision><origin xyz="0.023 0 0"/><geometry><box size="0.042 0.02 0.018"/></geometry></collision>
   </link>
@@ -76,7 +76,7 @@
     <limit lower="0" upper="1.7" effort="0.7" velocity="6"/>
   </joint>
   <link name="index_2_link">
-    <inertial><mass value="0.02"/><inertia ixx="1e-5" ixy="0" ixz="0" iyy="1e-5" iyz="0" izz="1e-5"/></inertial>
+    <inertial><origin xyz="0.016 0 0"/><mass value="0.02"/><inertia ixx="1e-5" ixy="0" ixz="0" iyy="1e-5" iyz="0" izz="1e-5"/></inertial>
     <visual><origin xyz="0.016 0 0"/><geometry><box size="0.028 0.02 0.018"/></geometry><material name="shell"/></visual>
     <collision><origin xyz="0.016 0 0"/><geometry><box size="0.028 0.02 0.018"/></geometry></collision>
   </link>
@@ -85,7 +85,7 @@
     <limit lower="0" upper="1.2" effort="0.7" velocity="6"/><mimic joint="index_2" multiplier="0.7"/>
   </joint>
   <link name="index_3_link">
-    <inertial><mass value="0.02"/><inertia ixx="1e-5" ixy="0" ixz="0" iyy="1e-5" iyz="0" izz="1e-5"/></inertial>
+    <inertial><origin xyz="0.009 0 0"/><mass value="0.02"/><inertia ixx="1e-5" ixy="0" ixz="0" iyy="1e-5" iyz="0" izz="1e-5"/></inertial>
     <visual><origin xyz="0.009 0 0"/><geometry><box size="0.014 0.02 0.018"/></geometry><material name="shell"/></visual>
     <collision><origin xyz="0.009 0 0"/><geometry><box size="0.014 0.02 0.018"/></geometry></collision>
     <visual><origin xyz="0.017 0 0"/><geometry><sphere radius="0.011"/></geometry><material name="rubber"/></visual>
@@ -96,7 +96,7 @@
     <limit lower="-0.35" upper="0.35" effort="0.7" velocity="6"/>
   </joint>
   <link name="middle_spread_link">
-    <inertial><mass value="0.02"/><inertia ixx="1e-5" ixy="0" ixz="0" iyy="1e-5" iyz="0" izz="1e-5"/></inertial>
+    <inertial><origin xyz="0 0 0"/><mass value="0.02"/><inertia ixx="1e-5" ixy="0" ixz="0" iyy="1e-5" iyz="0" izz="1e-5"/></inertial>
     <visual><origin xyz="0 0 0"/><geometry><sphere radius="0.011"/></geometry><material name="rubber"/></visual>
     <collision><origin xyz="0 0 0"/><geometry><sphere radius="0.011"/></geometry></collision>
   </link>
@@ -105,7 +105,7 @@
     <limit lower="-0.3" upper="1.6" effort="0.7" velocity="6"/>
   </joint>
   <link name="middle_1_link">
-    <inertial><mass value="0.03"/><inertia ixx="1e-5" ixy="0" ixz="0" iyy="1e-5" iyz="0" izz="1e-5"/></inertial>
+    <inertial><origin xyz="0.025 0 0"/><mass value="0.03"/><inertia ixx="1e-5" ixy="0" ixz="0" iyy="1e-5" iyz="0" izz="1e-5"/></inertial>
     <visual><origin xyz="0.025 0 0"/><geometry><box size="0.046 0.02 0.018"/></geometry><material name="shell"/></visual>
     <collision><origin xyz="0.025 0 0"/><geometry><box size="0.046 0.02 0.018"/></geometry></collision>
   </link>
@@ -114,7 +114,7 @@
     <limit lower="0" upper="1.7" effort="0.7" velocity="6"/>
   </joint>
   <link name="middle_2_link">
-    <inertial><mass value="0.02"/><inertia ixx="1e-5" ixy="0" ixz="0" iyy="1e-5" iyz="0" izz="1e-5"/></inertial>
+    <inertial><origin xyz="0.017 0 0"/><mass value="0.02"/><inertia ixx="1e-5" ixy="0" ixz="0" iyy="1e-5" iyz="0" izz="1e-5"/></inertial>
     <visual><origin xyz="0.017 0 0"/><geometry><box size="0.030 0.02 0.018"/></geometry><material name="shell"/></visual>
     <collision><origin xyz="0.017 0 0"/><geometry><box size="0.030 0.02 0.018"/></geometry></collision>
   </link>
@@ -123,7 +123,7 @@
     <limit lower="0" upper="1.2" effort="0.7" velocity="6"/><mimic joint="middle_2" multiplier="0.7"/>
   </joint>
   <link name="middle_3_link">
-    <inertial><mass value="0.02"/><inertia ixx="1e-5" ixy="0" ixz="0" iyy="1e-5" iyz="0" izz="1e-5"/></inertial>
+    <inertial><origin xyz="0.009 0 0"/><mass value="0.02"/><inertia ixx="1e-5" ixy="0" ixz="0" iyy="1e-5" iyz="0" izz="1e-5"/></inertial>
     <visual><origin xyz="0.009 0 0"/><geometry><box size="0.014 0.02 0.018"/></geometry><material name="shell"/></visual>
     <collision><origin xyz="0.009 0 0"/><geometry><box size="0.014 0.02 0.018"/></geometry></collision>
     <visual><origin xyz="0.017 0 0"/><geometry><sphere radius="0.011"/></geometry><material name="rubber"/></visual>
@@ -134,7 +134,7 @@
     <limit lower="-0.35" upper="0.35" effort="0.7" velocity="6"/>
   </joint>
   <link name="ring_spread_link">
-    <inertial><mass value="0.02"/><inertia ixx="1e-5" ixy="0" ixz="0" iyy="1e-5" iyz="0" izz="1e-5"/></inertial>
+    <inertial><origin xyz="0 0 0"/><mass value="0.02"/><inertia ixx="1e-5" ixy="0" ixz="0" iyy="1e-5" iyz="0" izz="1e-5"/></inertial>
     <visual><origin xyz="0 0 0"/><geometry><sphere radius="0.011"/></geometry><material name="rubber"/></visual>
     <collision><origin xyz="0 0 0"/><geometry><sphere radius="0.011"/></geometry></collision>
   </link>
@@ -143,7 +143,7 @@
     <limit lower="-0.3" upper="1.6" effort="0.7" velocity="6"/>
   </joint>
   <link name="ring_1_link">
-    <inertial><mass value="0.03"/><inertia ixx="1e-5" ixy="0" ixz="0" iyy="1e-5" iyz="0" izz="1e-5"/></inertial>
+    <inertial><origin xyz="0.023 0 0"/><mass value="0.03"/><inertia ixx="1e-5" ixy="0" ixz="0" iyy="1e-5" iyz="0" izz="1e-5"/></inertial>
     <visual><origin xyz="0.023 0 0"/><geometry><box size="0.042 0.02 0.018"/></geometry><material name="shell"/></visual>
     <collision><origin xyz="0.023 0 0"/><geometry><box size="0.042 0.02 0.018"/></geometry></collision>
   </link>
@@ -152,7 +152,7 @@
     <limit lower="0" upper="1.7" effort="0.7" velocity="6"/>
   </joint>
   <link name="ring_2_link">
-    <inertial><mass value="0.02"/><inertia ixx="1e-5" ixy="0" ixz="0" iyy="1e-5" iyz="0" izz="1e-5"/></inertial>
+    <inertial><origin xyz="0.016 0 0"/><mass value="0.02"/><inertia ixx="1e-5" ixy="0" ixz="0" iyy="1e-5" iyz="0" izz="1e-5"/></inertial>
     <visual><origin xyz="0.016 0 0"/><geometry><box size="0.028 0.02 0.018"/></geometry><material name="shell"/></visual>
     <collision><origin xyz="0.016 0 0"/><geometry><box size="0.028 0.02 0.018"/></geometry></collision>
   </link>
@@ -161,7 +161,7 @@
     <limit lower="0" upper="1.2" effort="0.7" velocity="6"/><mimic joint="ring_2" multiplier="0.7"/>
   </joint>
   <link name="ring_3_link">
-    <inertial><mass value="0.02"/><inertia ixx="1e-5" ixy="0" ixz="0" iyy="1e-5" iyz="0" izz="1e-5"/></inertial>
+    <inertial><origin xyz="0.009 0 0"/><mass value="0.02"/><inertia ixx="1e-5" ixy="0" ixz="0" iyy="1e-5" iyz="0" izz="1e-5"/></inertial>
     <visual><origin xyz="0.009 0 0"/><geometry><box size="0.014 0.02 0.018"/></geometry><material name="shell"/></visual>
     <collision><origin xyz="0.009 0 0"/><geometry><box size="0.014 0.02 0.018"/></geometry></collision>
     <visual><origin xyz="0.017 0 0"/><geometry><sphere radius="0.011"/></geometry><material name="rubber"/></visual>

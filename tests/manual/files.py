@@ -24,6 +24,7 @@ from sim.inputs.calibration.measurements import measured
 from sim.inputs.flex.setup import read_setup
 from sim.inputs.reaches import reach_clip, save_clip
 from sim.inputs.tapes.files import read_tables
+from sim.robot.model import load_robot
 from sim.session.replay_clip import replay
 from sim.studio.animation_file import load_animation
 from sim.studio.posture import hand_poses
@@ -134,6 +135,7 @@ READERS = {
     "nod.csv": lambda path: examples_in(str(path), None)[0].name == "nod",
     "nod.xml": lambda path: load_library(path).actions == {"nod": "undo"},
     "one.toml": lambda path: [imu.name for imu in load_wiring(path).imus] == ["palm"],
+    "robot.toml": lambda path: load_robot(shutil.copy(load_robot("box_hand").path, "robot.urdf")).effort[0] == 1.5,
     "rig.toml": lambda path: read_setup("flex", str(path)),
     "side.toml": lambda path: load_scene(path).cameras,
     "sign.toml": load_animation,
