@@ -1,4 +1,4 @@
-"""The layout that LeRobot's loader reads. The loader itself needs PyTorch, so `benchmarks.lerobot` runs that."""
+"""The layout that LeRobot's loader reads. The loader itself needs PyTorch, so `benchmarks.learning` runs that."""
 
 import json
 

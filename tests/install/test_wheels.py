@@ -15,7 +15,7 @@ from tests.install.building import PACKAGES, ROOT, build_wheel
 
 PROJECTS = {".": list(PACKAGES), "glove_pi": ["glove_pi"]}
 BLENDERS = {"bpy", "bmesh", "mathutils"}
-IN_EXTRAS = {"RPi", "cv2", "distributed", "mediapipe", "mujoco"}
+IN_EXTRAS = {"RPi", "cv2", "distributed", "gymnasium", "mediapipe", "mujoco"}
 FOR_TRIMESH = {"lxml", "networkx", "pycollada"}  # it imports them for 3MF and DAE files
 NOT_RUN_BY_USERS = {ROOT / "scenes" / "make_assets.py"}
 

@@ -43,6 +43,11 @@ NOT_RUN = {
     },
     "installing.md": {"glovesim demo --headless": "`make wheel` runs it, from a fresh install"},
     "leap.md": {"glovesim doctor --leap": "it times a service by the wall clock; tests/baselines has one"},
+    "learning.md": {
+        "pip install -e ": "it needs the network",
+        "lerobot-train ": "LeRobot needs PyTorch; benchmarks.learning runs this line",
+        "from lerobot.": "likewise",
+    },
     "webcam.md": {
         "pip install -e ": "it needs the network",
         "glovesim run --input webcam": "it would use this computer's camera; tests/webcam has an emulated one",
@@ -70,6 +75,7 @@ PROMISED = {
     "first-session.md": r"(?s)the mouse drives the hand.*15 work.*Saved .*person-01 is 'Ana'",
     "flex-glove.md": r"Saved .*flex\.right\.json",
     "gestures.md": r"(?s)today\.csv: wave\n.*long\.csv: chop at [^,]*, wave at .*\ncircle\n",
+    "learning.md": r"False \(240, 320, 3\)",
     "live-gestures.md": r"right hand: wave",
     "python.md": r"(?s)'(hook|power)'\).*\('thumb', 'index'.*\['grasp', 'release'\].*, 18, 7\)",
     "scenes.md": r"mug/handle \['grasp', 'release'\]",
