@@ -13,9 +13,9 @@ from sim.errors import InputError
 from sim.files.settings import unknown
 from sim.grasp.rule import DEFAULT_RULE
 from sim.hand.shape import SIDES, HandShape
-from sim.learning.hands import fingerprint, hand_of, size_of
+from sim.learning.hands import embodiment_of, fingerprint, size_of
 from sim.learning.images import Images
-from sim.learning.observations import DEFAULT_SIZE, FPS, IMAGES, MOST_PIXELS, Layout, Observer, feature_names
+from sim.learning.observations import DEFAULT_SIZE, FPS, IMAGES, MOST_PIXELS, FeatureLayout, Observer, feature_names
 from sim.learning.simulation import Simulation
 from sim.learning.start import EpisodeStart
 from sim.learning.stored import StoredStarts
@@ -77,7 +77,7 @@ class TaskEnv(gymnasium.Env[Observation, np.ndarray]):
         else:
             self._given = load_task(task or "grasp", load_scene(scene) if scene else None)
             self._first, self._layout = self._plain_start(self._given.scene, hands or "right", grasp, cameras, size)
-        hand = hand_of(self._robot, self._first.hands)
+        hand = embodiment_of(self._robot, self._first.hands)
         self.feature_names = feature_names(self._layout, hand) | {"action": hand.action_names}
         spaces = {key: Box(-LARGEST, LARGEST, (len(own),)) for key, own in feature_names(self._layout, hand).items()}
         picture = (*self._layout.size[::-1], 3)
@@ -99,7 +99,7 @@ class TaskEnv(gymnasium.Env[Observation, np.ndarray]):
         if others := set(options or ()) - {"episode"}:
             raise InputError(unknown("option", str(others.pop()), ["episode"]))
         self._start, task = self._choose_start((options or {}).get("episode"))
-        hand = hand_of(self._robot, self._start.hands)
+        hand = embodiment_of(self._robot, self._start.hands)
         if len(self._start.action) != len(hand.action_names) or hand.action_names != self.feature_names["action"]:
             raise InputError("an episode's start does not fit the rest of the dataset; export again")
         self._end_episode()
@@ -134,7 +134,7 @@ class TaskEnv(gymnasium.Env[Observation, np.ndarray]):
 
     def _plain_start(
         self, scene: Scene, hands: str, grasp: str | None, cameras: Sequence[str] | None, size: tuple[int, int] | None
-    ) -> tuple[EpisodeStart, Layout]:
+    ) -> tuple[EpisodeStart, FeatureLayout]:
         if hands not in HANDS:
             raise InputError(unknown("hands", str(hands), list(HANDS)))
         if size and not (len(size) == 2 and all(side in range(2, MOST_PIXELS + 1) for side in size)):
@@ -142,10 +142,13 @@ class TaskEnv(gymnasium.Env[Observation, np.ndarray]):
         plugins.find("grasp_rules", grasp or DEFAULT_RULE)
         chosen = choose_cameras([cameras] if isinstance(cameras, str) else cameras or (), scene.cameras)
         sizes = () if self._robot else tuple(size_of(HandShape.typical(side)) for side in HANDS[hands])
-        action, names = hand_of(self._robot, sizes).at_rest(scene.table), tuple(item.name for item in scene.objects)
+        action, names = (
+            embodiment_of(self._robot, sizes).at_rest(scene.table),
+            tuple(item.name for item in scene.objects),
+        )
         start = EpisodeStart(replace(scene, cameras=tuple(chosen)), sizes, tuple(action), 0, names)
         joints = tuple(joint.name for item in scene.objects for joint in item.joints)
-        layout = Layout(
+        layout = FeatureLayout(
             names, joints, tuple(own.name for own in chosen), size or DEFAULT_SIZE, fingerprint(self._robot)
         )
         return replace(start, grasp=grasp or DEFAULT_RULE), layout

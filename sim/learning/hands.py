@@ -28,7 +28,7 @@ _HAND_NAMES = [*(f"wrist.{name}" for name in POSE_NAMES), *_ANGLE_NAMES]
 _HAND_WIDTH = len(_HAND_NAMES)
 
 
-class Hand(Protocol):
+class Embodiment(Protocol):
     """One or two of a person's hands, or a robot's."""
 
     state_names: list[str]
@@ -55,7 +55,7 @@ class Hand(Protocol):
         """The action that holds it open above the near edge of the table."""
 
 
-class HumanHands(Hand):
+class HumanEmbodiment(Embodiment):
     """The tracked hand is exactly where it is told to be, so the action is the next state."""
 
     def __init__(self, sizes: Sequence[HandSize]) -> None:
@@ -93,7 +93,7 @@ class HumanHands(Hand):
         return np.concatenate([np.r_[_resting_wrist(table, side), np.zeros(len(_ANGLE_NAMES))] for side in self.sides])
 
 
-class RobotHand(Hand):
+class RobotEmbodiment(Embodiment):
     """The state has every joint as it is. The action has the targets of the joints that have motors."""
 
     def __init__(self, robot: Robot) -> None:
@@ -129,8 +129,8 @@ class RobotHand(Hand):
         return np.concatenate([*base, self.robot.neutral[self.robot.driven]])
 
 
-def hand_of(robot: Robot | None, sizes: Sequence[HandSize]) -> Hand:
-    return RobotHand(robot) if robot else HumanHands(sizes)
+def embodiment_of(robot: Robot | None, sizes: Sequence[HandSize]) -> Embodiment:
+    return RobotEmbodiment(robot) if robot else HumanEmbodiment(sizes)
 
 
 def size_of(shape: HandShape) -> HandSize:

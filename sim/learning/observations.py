@@ -6,7 +6,7 @@ import numpy as np
 from msgspec import Meta, Struct
 
 from sim.frame import Frame
-from sim.learning.hands import POSE_NAMES, Hand
+from sim.learning.hands import POSE_NAMES, Embodiment
 from sim.learning.start import EpisodeStart
 from sim.runtime.compiled import inlined, kernel
 from sim.world.editing import PARKED
@@ -22,7 +22,7 @@ _DELETED_BELOW_M = PARKED[2] / 2
 Pixels = Annotated[int, Meta(ge=2, le=MOST_PIXELS)]
 
 
-class Layout(Struct, frozen=True):
+class FeatureLayout(Struct, frozen=True):
     """What all the episodes of one dataset or environment have in common."""
 
     objects: tuple[str, ...]
@@ -33,7 +33,7 @@ class Layout(Struct, frozen=True):
     version: int = LAYOUT_VERSION
 
 
-def feature_names(layout: Layout, hand: Hand) -> dict[str, list[str]]:
+def feature_names(layout: FeatureLayout, hand: Embodiment) -> dict[str, list[str]]:
     """The name of each number in each observation but the pictures."""
     names = {
         STATE: hand.state_names,
@@ -49,7 +49,7 @@ def feature_names(layout: Layout, hand: Hand) -> dict[str, list[str]]:
 class Observer:
     """Give it one episode's frames in order, so that no quaternion jumps to its negative. What is absent is zero."""
 
-    def __init__(self, layout: Layout, hand: Hand, start: EpisodeStart) -> None:
+    def __init__(self, layout: FeatureLayout, hand: Embodiment, start: EpisodeStart) -> None:
         self._hand, self._keys = hand, feature_names(layout, hand).keys()
         self._state, self._action = np.zeros(len(hand.state_names)), np.zeros(len(hand.action_names))
         self._objects, self._joints = np.zeros((len(layout.objects) + 1, 7), "f4"), np.zeros(len(layout.joints), "f4")

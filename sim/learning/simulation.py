@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from sim.frame import TICK_HZ, HeadSample, Sample, UseHaptics
-from sim.learning.hands import Hand
+from sim.learning.hands import Embodiment
 from sim.learning.observations import FPS, nearer_sign
 from sim.learning.start import EpisodeStart
 from sim.participant import Participant
@@ -25,7 +25,7 @@ IN_PLACE = 1e-6  # metres, or of a quaternion
 class Simulation:
     """It has a session of its own, so nothing is left over from an earlier episode."""
 
-    def __init__(self, start: EpisodeStart, hand: Hand, task: Task) -> None:
+    def __init__(self, start: EpisodeStart, hand: Embodiment, task: Task) -> None:
         self._hand, self._bounds = hand, hand.bounds(start.scene.table)
         self._path = np.tile(start.action, (TICKS_A_STEP, 1)).astype(float)  # where the hand is at each tick of a step
         _plan(self._path, self._path[-1].copy(), self._bounds, hand.quaternions)

@@ -8,7 +8,7 @@ import msgspec
 from msgspec.structs import replace
 
 from sim.errors import InputError
-from sim.learning.observations import LAYOUT_VERSION, Layout
+from sim.learning.observations import LAYOUT_VERSION, FeatureLayout
 from sim.learning.start import EpisodeStart
 from sim.world.scene_file import locate_all
 
@@ -27,7 +27,7 @@ class StoredStarts:
         self.root = Path(root)
         if (version := self._read(LAYOUT_FILE, _Versioned).version) > LAYOUT_VERSION:
             raise InputError(f"{root}: version {version} is newer than this glovesim reads ({LAYOUT_VERSION}); upgrade")
-        self.layout = self._read(LAYOUT_FILE, Layout)
+        self.layout = self._read(LAYOUT_FILE, FeatureLayout)
         self.start = functools.lru_cache(maxsize=1024)(self._start)
         self.count = len(list((self.root / FOLDER).glob("episode-*.json")))
 

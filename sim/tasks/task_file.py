@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeVar
 
 from msgspec.structs import replace
 
-from sim.errors import InputError
+from sim.errors import InputError, errors_about
 from sim.files.settings import BACKSLASH_REMEDY, read_settings, unknown
 from sim.runtime import plugins
 from sim.tasks.task import MOST_NAMED, TABLE, TASK_VERSION, Condition, PythonStep, Task, names_in
@@ -61,15 +61,13 @@ def load_task(name: str | Path | Task, scene: Scene | None = None, folder: Path 
     else:
         source = _path(str(name), folder) if Path(word).suffix else _BUILT_IN / f"{word}.toml"
         task, folder = read_settings(source, Task, TASK_VERSION), source.parent
-    try:
+    with errors_about(source):
         own = _own_scene(task, folder)
         scene = own or scene or load_scene()
         found = SceneTask(task.name or Path(str(source)).stem, _checked(task, scene), scene, own is not None)
         if task.takes_any_object and not found.candidates:
             raise InputError("its scene has no loose object to do it with; add one")
         return found
-    except InputError as error:
-        raise InputError(f"{source}: {error}") from None
 
 
 def scene_beside(name: str, folder: Path) -> Scene:
@@ -95,15 +93,13 @@ def _own_scene(task: Task, folder: Path) -> Scene | None:
 def _checked(task: Task, scene: Scene) -> Task:
     names, steps, starts = [item.name for item in scene.objects], [], []
     for number, step in enumerate(task.steps, 1):
-        try:
+        with errors_about(f"step {number}"):
             also = tuple(_checked_condition(each, scene) for each in step.also)
             is_empty = not (step.is_about_objects or step.joint)
             own = step if is_empty and (also or isinstance(step, PythonStep)) else _checked_condition(step, scene)
             steps.append(replace(own, also=also))
             if sum(len(names_in(each.object)) for each in step.conditions) > MOST_NAMED:
                 raise InputError(f"it tests over {MOST_NAMED} objects; split it into several steps")
-        except InputError as error:
-            raise InputError(f"step {number}: {error}") from None
     for number, start in enumerate(task.starts, 1):
         if start.object is None and not task.takes_any_object:
             raise InputError(f"start {number}: it names no object; add `object`")

@@ -1,6 +1,7 @@
 """The export and the environment agree."""
 
 import json
+from pathlib import Path
 
 import av
 import numpy as np
@@ -101,6 +102,13 @@ def test_a_retargeted_robot_that_is_verified_does_the_task_again(tmp_path, capsy
     played = play(TaskEnv(task, dataset=out, robot="box_hand"), out)
     assert played.rewards.sum() == 1 and abs(played.rewards.argmax() - played.exported["next.reward"].argmax()) <= 1
     assert_same_numbers(played, 0.03)
+
+
+def test_the_starts_of_version_1_still_open():
+    with TaskEnv(dataset=Path(__file__).parent / "version-1") as env:
+        seen = env.reset(seed=0)[0]
+    assert np.allclose(seen["observation.state"][:3], (0.2, -0.4, 0.2)) and seen["observation.right_hand"] == 0
+    assert np.allclose(seen["observation.objects"], (0.1, 0, 0.02, 0, 0, 0, 1), atol=1e-3)
 
 
 @pytest.mark.parametrize(

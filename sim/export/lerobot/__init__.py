@@ -15,9 +15,9 @@ from sim.export.lerobot.runs import Run, find_runs
 from sim.export.lerobot.starts import StartWriter, start_of
 from sim.export.lerobot.writer import DatasetWriter, EpisodeColumns
 from sim.frame import Frame
-from sim.learning.hands import Hand, fingerprint, hand_of
+from sim.learning.hands import Embodiment, embodiment_of, fingerprint
 from sim.learning.images import Images
-from sim.learning.observations import ACTION, FPS, IMAGES, STATE, Layout, Observer, feature_names
+from sim.learning.observations import ACTION, FPS, IMAGES, STATE, FeatureLayout, Observer, feature_names
 from sim.learning.simulation import head_samples
 from sim.learning.start import EpisodeStart
 from sim.learning.stored import StoredStarts
@@ -49,7 +49,7 @@ def export(collection: Collection, folder: Folder) -> None:
     with closing(images), tqdm(total=sum(run.frames for run in runs), unit="frame", disable=None, leave=False) as bar:
         for number, run in enumerate(runs):
             start, seed = start_of(run, choices), None if choices.seed is None else choices.seed + number
-            hand = hand_of(robot, start.hands)
+            hand = embodiment_of(robot, start.hands)
             if run.entry is not runs[number - 1].entry:
                 images.close()  # it has the soft objects of another recording
             images.begin(start.scene, seed)
@@ -80,7 +80,7 @@ def _task(collection: Collection) -> Task | None:
     return load_task(name, collection.entries[0].recording.scene).task if name else None
 
 
-def _layout(runs: list[Run], collection: Collection) -> Layout:
+def _layout(runs: list[Run], collection: Collection) -> FeatureLayout:
     choices = collection.choices
     if not runs:
         wanted = "both hands at once" if choices.both_hands else "a tracked hand"
@@ -93,11 +93,11 @@ def _layout(runs: list[Run], collection: Collection) -> Layout:
     objects = dict.fromkeys(name for run in runs for name in run.object_names)
     joints = dict.fromkeys(name for run in runs for name in run.first.joints)
     cameras = tuple(dict.fromkeys(choices.cameras))
-    return Layout(tuple(objects), tuple(joints), cameras, choices.size, fingerprint(runs[0].robot))
+    return FeatureLayout(tuple(objects), tuple(joints), cameras, choices.size, fingerprint(runs[0].robot))
 
 
 def _observe(
-    run: Run, start: EpisodeStart, hand: Hand, layout: Layout, images: Images, writer: DatasetWriter
+    run: Run, start: EpisodeStart, hand: Embodiment, layout: FeatureLayout, images: Images, writer: DatasetWriter
 ) -> EpisodeColumns:
     """The columns of a run, whose videos it writes."""
     observer, rows = Observer(layout, hand, start), defaultdict(list)

@@ -9,8 +9,8 @@ from msgspec.structs import replace
 from scipy.spatial.transform import Rotation
 
 from sim.export.lerobot.writer import EpisodeColumns
-from sim.learning.hands import hand_of
-from sim.learning.observations import ACTION, JOINTS, OBJECTS, Layout, Observer
+from sim.learning.hands import embodiment_of
+from sim.learning.observations import ACTION, JOINTS, OBJECTS, FeatureLayout, Observer
 from sim.learning.simulation import Simulation
 from sim.learning.start import EpisodeStart
 from sim.robot.model import Robot
@@ -24,7 +24,7 @@ INSTRUCTIONS = "Move the objects as in the exported episode"
 _Moved = tuple[float, Condition, Condition]  # how far, in tolerances; at its farthest; and at the end
 
 
-def goal_of(start: EpisodeStart, layout: Layout, columns: EpisodeColumns, ends_holding: bool) -> Task | None:
+def goal_of(start: EpisodeStart, layout: FeatureLayout, columns: EpisodeColumns, ends_holding: bool) -> Task | None:
     """The thing that moves most is taken as far as it went. Then all that moved are where the episode left them."""
     moved = sorted(
         [*_moved_objects(start, layout, columns), *_moved_joints(start, layout, columns)], key=lambda own: -own[0]
@@ -37,11 +37,11 @@ def goal_of(start: EpisodeStart, layout: Layout, columns: EpisodeColumns, ends_h
     return Task(instructions=INSTRUCTIONS, steps=(Step(also=(moved[0][1],)), Step(also=ends)))
 
 
-def plays_again(start: EpisodeStart, robot: Robot | None, layout: Layout, columns: EpisodeColumns) -> bool:
+def plays_again(start: EpisodeStart, robot: Robot | None, layout: FeatureLayout, columns: EpisodeColumns) -> bool:
     """Whether the actions reach the goal, with every object and joint near its exported path all the way."""
     if not start.goal:
         return False
-    hand = hand_of(robot, start.hands)
+    hand = embodiment_of(robot, start.hands)
     observer = Observer(layout, hand, start)
     with closing(Simulation(start, hand, start.goal)) as simulation:
         for frame, action in enumerate(columns[ACTION][1:].astype(float), 1):
@@ -54,7 +54,7 @@ def plays_again(start: EpisodeStart, robot: Robot | None, layout: Layout, column
         return bool(simulation.verdict and simulation.verdict.outcome == "success")
 
 
-def _moved_objects(start: EpisodeStart, layout: Layout, columns: EpisodeColumns) -> Iterator[_Moved]:
+def _moved_objects(start: EpisodeStart, layout: FeatureLayout, columns: EpisodeColumns) -> Iterator[_Moved]:
     for item, name, first in zip(start.scene.objects, start.object_names, start.poses, strict=True):
         poses = columns[OBJECTS].reshape(-1, len(layout.objects), 7)[:, layout.objects.index(name)].astype(float)
         if is_present(np.array(first)) and np.ptp(poses, axis=0).any():
@@ -68,7 +68,7 @@ def _moved_objects(start: EpisodeStart, layout: Layout, columns: EpisodeColumns)
                 yield distances.max() / WITHIN_M, farthest, end
 
 
-def _moved_joints(start: EpisodeStart, layout: Layout, columns: EpisodeColumns) -> Iterator[_Moved]:
+def _moved_joints(start: EpisodeStart, layout: FeatureLayout, columns: EpisodeColumns) -> Iterator[_Moved]:
     """A slider is left to the place of its object."""
     for joint in (own for item in start.scene.objects for own in item.joints if own.type != "slider"):
         degrees, within = np.degrees(columns[JOINTS][:, layout.joints.index(joint.name)]), math.degrees(WITHIN_RAD)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from sim.errors import InputError
+from sim.errors import errors_about
 from sim.export.collection import LEFT_OUT, Collection, Entry
 from sim.frame import (
     AddObject,
@@ -81,10 +81,8 @@ class Run:
     def judge(self, task: Task, thing: str) -> None:
         """Replace the recorded verdict by this task's. `thing` is for a task that takes any object."""
         judge = Judge(task, thing)
-        try:
+        with errors_about(f"{self.entry.name} does not fit the task"):
             verdict = next(filter(None, map(judge.take, self.ticks())), None) or judge.out_of_time()
-        except InputError as error:
-            raise InputError(f"{self.entry.name} does not fit the task: {error}") from None
         words = self.episode.task or filled_in(
             task.instructions, thing, self.robot.side if self.robot else self.sides[-1]
         )

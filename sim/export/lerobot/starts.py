@@ -16,7 +16,7 @@ from sim.export.meshes import built_in_name, write_model
 from sim.grasp.rule import DEFAULT_RULE
 from sim.hand.shape import HandShape
 from sim.learning.hands import size_of
-from sim.learning.observations import Layout
+from sim.learning.observations import FeatureLayout
 from sim.learning.start import EpisodeStart
 from sim.learning.stored import FOLDER, LAYOUT_FILE, START_FILE
 from sim.record.surfaces import mesh_file
@@ -53,7 +53,7 @@ def start_of(run: Run, choices: Choices) -> EpisodeStart:
 class StartWriter:
     """Every name goes through `texts`, and every mesh but the built-in ones is written anew."""
 
-    def __init__(self, folder: Folder, layout: Layout, texts: FreeTexts) -> None:
+    def __init__(self, folder: Folder, layout: FeatureLayout, texts: FreeTexts) -> None:
         self._folder, self._meshes = folder, dict[MeshFile, MeshFile]()
         self._public = texts.public
         self._object, self._joint = (functools.partial(texts.public, kind) for kind in ("object", "joint"))

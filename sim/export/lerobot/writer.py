@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 
 from sim.export.folder import Folder
 from sim.export.lerobot.statistics import flatten_noise, picture_statistics, safe_to_divide_by, statistics
-from sim.learning.observations import ACTION, FPS, IMAGES, MAIN_OBJECT, OBJECTS, STATE, Layout
+from sim.learning.observations import ACTION, FPS, IMAGES, MAIN_OBJECT, OBJECTS, STATE, FeatureLayout
 
 FRAMES_A_FILE, FILES_A_CHUNK = 100_000, 1000  # about 100 MB
 DATA_PATH = "data/chunk-{chunk_index:03d}/file-{file_index:03d}.parquet"
@@ -63,7 +63,7 @@ class DatasetWriter:
         for key in self.columns[0].keys() & {STATE, ACTION, MAIN_OBJECT, OBJECTS}:
             flatten_noise([own[key] for own in self.columns])
 
-    def finish(self, names: dict[str, list[str]], layout: Layout, robot_type: str) -> None:
+    def finish(self, names: dict[str, list[str]], layout: FeatureLayout, robot_type: str) -> None:
         """`names` has those of the numbers in each observation and in the action."""
         tables, stats = list(map(self._table, self.episodes)), {}
         cameras = [IMAGES + name for name in layout.cameras]
