@@ -2,8 +2,7 @@
 
 import base64
 import binascii
-
-from lzstring import decompress_from_base64
+from collections.abc import Iterator
 
 MOST_PACKED_BYTES = 16 * 2**20
 _LITERAL_BITS = (8, 16)  # after the codes 0 and 1, which bring a new character
@@ -22,17 +21,22 @@ def decompressed(data: bytes, most_characters: int) -> str:
         packed = base64.b64decode(text, validate=True)
     except binascii.Error:
         raise ValueError("not compressed by lz-string; give a file that leapjs-playback saved") from None
-    if _length(packed, most_characters) > most_characters:
+    # The text can grow as the square of the data: 100 kB can stand for over 1 GB. So it is measured first.
+    if any(start + length > most_characters for start, length, _ in _phrases(packed)):
         raise ValueError(f"over {most_characters // 2**20} MiB when decompressed; split it into shorter files")
-    return decompress_from_base64(text.decode()) or ""
+    units = bytearray()
+    for _, length, source in _phrases(packed):
+        if isinstance(source, bytes):
+            units += source
+        else:  # a phrase may end with its own first character
+            last = 2 * (source + length - 1)
+            units += units[2 * source : last]
+            units += units[last : last + 2]
+    return units.decode("utf-16-le", "replace")
 
 
-def _length(packed: bytes, most: int) -> int:
-    """The length of the text, counted until it passes `most`.
-
-    The library has no limit, and the text can grow as the square of the data: 100 kB can stand for over 1 GB. So this
-    first goes through the codes, keeping only the length of each phrase.
-    """
+def _phrases(packed: bytes) -> Iterator[tuple[int, int, bytes | int]]:
+    """LZW's phrases: where each starts in the text, its length, and its new character or where it was seen before."""
     bits, position = packed.translate(_BITS_REVERSED), 0
 
     def take(count: int) -> int:
@@ -42,15 +46,16 @@ def _length(packed: bytes, most: int) -> int:
             raise ValueError(_DAMAGED)
         return int.from_bytes(bits[start // 8 : start // 8 + 5], "little") >> start % 8 & (1 << count) - 1
 
-    phrases, previous, total = [0, 0, 0], 0, 0
-    while total <= most and (code := take(len(phrases).bit_length())) != _END:
-        if code < _END:
-            take(_LITERAL_BITS[code])
-            phrases.append(1)
-            code = len(phrases) - 1
+    known, previous, total = [(0, 0)] * 3, 0, 0  # for each code, a start and a length
+    while (code := take(len(known).bit_length())) != _END:
+        character = take(_LITERAL_BITS[code]).to_bytes(2, "little") if code < _END else b""
+        if character:
+            known.append((total, 1))
+            code = len(known) - 1
         if previous:
-            phrases.append(previous + 1)
-        if code >= len(phrases):
+            known.append((total - previous, previous + 1))
+        if code >= len(known):
             raise ValueError(_DAMAGED)
-        total += (previous := phrases[code])
-    return total
+        source, previous = known[code]
+        yield total, previous, character or source
+        total += previous

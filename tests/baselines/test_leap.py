@@ -8,7 +8,6 @@ from contextlib import closing, contextmanager, suppress
 
 import numpy as np
 import pytest
-from lzstring import compress_to_base64
 from scipy.spatial.transform import Rotation
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.server import serve
@@ -22,6 +21,7 @@ from sim.inputs.log_file import read_log
 from sim.inputs.source import Source
 from sim.session.session import Session
 from sim.world.scene import Scene
+from tests.baselines.lz_compress import compress_to_base64
 
 NAMES = ["grab", "pinch-57fps", "confidence2-49fps"]
 HEAD = np.r_[0.1, -0.5, 0.4, Rotation.from_euler("x", 90, degrees=True).as_quat()]  # level, facing +Y

@@ -1,10 +1,9 @@
-import base64
 import random
 
 import pytest
-from lzstring import compress_to_base64
 
 from sim.files.lz_string import decompressed
+from tests.baselines.lz_compress import base64_of, compress_to_base64
 
 # From lz-string 1.3.3 in Node.js.
 FROM_JAVASCRIPT = b"N4IgLglmA2CmIC4QHEBOAfg+7ABIaHIQAaEAM1QEMBbWAZ0QG0BGQ51llgXQF8gA"
@@ -28,8 +27,7 @@ def test_the_limit_is_exact():
 def test_a_small_file_that_stands_for_gigabytes_is_refused():
     """After one letter, each code names the phrase that it is itself making, which is a letter longer than the last."""
     codes = [(0, 2), (ord("a"), 8), *((code, code.bit_length()) for code in range(4, 100_000)), (2, 17)]
-    bits = "".join(f"{code:0{width}b}"[::-1] for code, width in codes)
-    data = base64.b64encode(int(bits + "0" * (-len(bits) % 8), 2).to_bytes(-(-len(bits) // 8)))
+    data = base64_of(codes)
     with pytest.raises(ValueError, match="over 256 MiB when decompressed"):
         decompressed(data, 2**28)
 
