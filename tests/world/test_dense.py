@@ -7,6 +7,7 @@ import trimesh
 
 from sim.frame import AddObject
 from sim.session.session import Session
+from sim.world.meshes.distance_field import sample_field
 from sim.world.meshes.reader import DENSE_FACES, load_geometry
 from sim.world.meshes.shape import load_shape
 from sim.world.scene import Scene
@@ -36,6 +37,19 @@ def test_the_field_and_the_hull_are_within_half_a_cell(tmp_path, make):
     assert error.max() < 0.5 and np.median(error) < 0.02
     ways = trimesh.unitize(dice.normal(size=(100, 3))).T
     assert (shape.corners @ ways).max(axis=0) == pytest.approx((mesh.vertices @ ways).max(axis=0), abs=shape.cell / 2)
+
+
+def test_a_few_thousand_slivers_or_a_tangle_are_not_given_to_the_slow_queries(monkeypatch):
+    monkeypatch.setattr(igl, "point_mesh_squared_distance", pytest.fail)
+    field = sample_field(trimesh.creation.cylinder(0.03, 0.12, sections=1000))
+    x, y, z = (np.indices(field["distances"].shape).reshape(3, -1).T * field["cell"] + field["corner"]).T
+    exact = np.maximum(np.hypot(x, y) - 0.03, np.abs(z) - 0.06)  # but for beyond the rims
+    assert np.abs(field["distances"].ravel() - exact)[exact < 0].max() < field["cell"] / 2
+    assert (field["distances"].ravel()[exact > field["cell"] / 4] > 0).all()
+    monkeypatch.setattr(igl, "fast_winding_number", pytest.fail)
+    corners = np.random.default_rng(0).random((9000, 3)) * 0.1
+    distances = sample_field(trimesh.Trimesh(corners, np.arange(9000).reshape(-1, 3)))["distances"]
+    assert distances[tuple(np.array(distances.shape) // 2)] < 0 < distances[0].min()
 
 
 def test_objects_that_are_added_keep_their_own_fields(tmp_path, monkeypatch):

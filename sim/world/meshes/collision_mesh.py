@@ -82,7 +82,8 @@ def _merged(points: np.ndarray, edges: np.ndarray, normals: np.ndarray) -> tuple
     stand_ins = np.arange(len(points))
     while len(used) > (FEW_POINTS if tolerance == MERGING_TOLERANCE_M else MOST_POINTS):
         stand_ins[used] = used[_stand_ins(points[used, 0], points[used, 1], tolerance)]
-        stand_ins, used, tolerance = stand_ins[stand_ins], np.unique(stand_ins[used]), 2 * tolerance
+        stand_ins, used = stand_ins[stand_ins], np.unique(stand_ins[used])
+        tolerance *= 2 if len(used) < 4 * MOST_POINTS else 4
     edges = np.sort(np.searchsorted(used, stand_ins[edges]), axis=1)
     is_loop = edges[:, 0] == edges[:, 1]
     needed = np.flatnonzero(~is_loop | ~np.isin(edges[:, 0], edges[~is_loop]))

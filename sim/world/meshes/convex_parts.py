@@ -6,10 +6,11 @@ from scipy.spatial import ConvexHull
 
 from sim.runtime.cache import Arrays
 from sim.world.meshes.collision_mesh import BULLET_MARGIN_M
-from sim.world.meshes.solids import for_bullet, hull_corners, thickened
+from sim.world.meshes.solids import COARSE_BOXES, for_bullet, hull_corners, outermost, thickened
 
 MOST_PARTS, MOST_OWN_PARTS, MOST_PART_VERTICES = 24, 256, 32
 SURFACE_POINTS, INNER_POINTS, TRIAL_POINTS = 6000, 2000, 400
+MOST_CORNERS = 2000
 BULGE_M = 0.0015  # a part that stands out from the surface by less is not cut
 
 
@@ -31,6 +32,8 @@ def convex_parts(mesh: trimesh.Trimesh, corners: np.ndarray, field: Arrays) -> l
     There are no parts if one hull will do.
     """
     dice = np.random.default_rng(0)
+    if len(corners) > MOST_CORNERS:
+        corners = outermost(corners, COARSE_BOXES)
     inner = dice.permutation(np.argwhere(field["distances"] < 0))[:INNER_POINTS] * field["cell"] + field["corner"]
     cloud = dice.permutation(np.r_[corners, inner, trimesh.sample.sample_surface(mesh, SURFACE_POINTS, seed=0)[0]])
     parts, bulges = [cloud], [_bulge(cloud, field)]

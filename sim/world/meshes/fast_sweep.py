@@ -10,15 +10,26 @@ from sim.rig.vectors import Vec, dot, lerp, norm, store, sub, vec
 from sim.runtime.compiled import inlined, kernel
 from sim.world.meshes.triangles import at_weights, nearest_within
 
+MOST_OFFERS = 1_000_000  # beyond two for each face
+
 
 def swept_distances(vertices: np.ndarray, faces: np.ndarray, counts: np.ndarray) -> np.ndarray:
     """The vertices must lie within the grid. A distance is never too short."""
     size = int(counts.prod())
     owners, places, squares = np.full(size, -1), np.full((size, 3), 1e6), np.full(size, np.inf)
     triangles = np.ascontiguousarray(vertices[faces], float)
-    _offer_faces(triangles, tuple(counts.tolist()), owners, places, squares)
+    _offer_faces(triangles, _spacing(triangles), tuple(counts.tolist()), owners, places, squares)
     _sweep(triangles, tuple(counts.tolist()), owners, places, squares)
     return np.sqrt(squares).reshape(counts)
+
+
+def _spacing(triangles: np.ndarray) -> float:
+    """Between the places where a face is offered. It is over one cell only where many faces pass through each cell."""
+    edges = np.linalg.norm(triangles - np.roll(triangles, 1, axis=1), axis=2)
+    shortest, longest, spacing = edges.min(axis=1), edges.max(axis=1), 1.0
+    while (longest // spacing + 1) @ (shortest // (2 * spacing) + 1) > MOST_OFFERS + 2 * len(triangles):
+        spacing *= 1.5
+    return spacing
 
 
 @inlined
@@ -35,7 +46,12 @@ def _nearest(triangle: np.ndarray, point: Vec) -> Vec:
 
 @kernel
 def _offer_faces(
-    triangles: np.ndarray, counts: tuple[int, int, int], owners: np.ndarray, places: np.ndarray, squares: np.ndarray
+    triangles: np.ndarray,
+    spacing: float,
+    counts: tuple[int, int, int],
+    owners: np.ndarray,
+    places: np.ndarray,
+    squares: np.ndarray,
 ) -> None:
     offered = np.full(len(owners), -1)
     for face in range(len(triangles)):
@@ -43,10 +59,11 @@ def _offer_faces(
         for _ in range(2):  # rows run along the shortest edge, so that a sliver has few points
             if _squared(b, c) > min(_squared(a, b), _squared(a, c)):
                 a, b, c = b, c, a
-        rows = int(max(norm(sub(b, a)), norm(sub(c, a)))) + 1
+        rows = int(max(norm(sub(b, a)), norm(sub(c, a))) / spacing) + 1
+        phase = 0.67 if spacing == 1 else face * 0.618 % 1  # so that neighbours fill each other's gaps
         for row in range(rows):
-            start, end = lerp(a, b, (row + 0.67) / rows), lerp(a, c, (row + 0.67) / rows)
-            columns = int(norm(sub(end, start))) + 1
+            start, end = lerp(a, b, (row + phase) / rows), lerp(a, c, (row + phase) / rows)
+            columns = int(norm(sub(end, start)) / spacing) + 1
             for column in range(columns):
                 x, y, z = lerp(start, end, (column + 0.5) / columns)
                 for corner in range(8):

@@ -18,7 +18,7 @@ from sim.world.scene import MOST_OBJECTS, MeshFile, SceneObject
 if TYPE_CHECKING:
     from trimesh import Trimesh
 
-RECIPE = 6  # raise this when the same mesh would give other arrays
+RECIPE = 7  # raise this when the same mesh would give other arrays
 PROBES = 128
 
 

@@ -7,7 +7,8 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from sim.world.meshes.collision_mesh import CollisionMesh, collision_mesh
-from sim.world.meshes.distance_field import WIDEST_HOLE_M, merged_on_grid
+from sim.world.meshes.distance_field import WIDEST_HOLE_M
+from sim.world.meshes.grid_merge import merged_on_grid
 
 MOST_FACES = 250_000
 FINEST_GRID_M = 0.0001

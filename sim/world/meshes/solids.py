@@ -69,17 +69,20 @@ def _is_solid(mesh: trimesh.Trimesh) -> bool:
 
 
 def hull_corners(mesh: trimesh.Trimesh, boxes: int = FINE_BOXES) -> np.ndarray:
-    """Those of its hull. A dense mesh puts up only the vertex that is farthest out in each box of a grid."""
+    """Those of its hull. A dense mesh puts up only its outermost vertices."""
     vertices = np.array(mesh.vertices)
-    if len(mesh.faces) <= DENSE_FACES:
-        return _hull(vertices)
+    return _hull(vertices if len(mesh.faces) <= DENSE_FACES else outermost(vertices, boxes))
+
+
+def outermost(vertices: np.ndarray, boxes: int) -> np.ndarray:
+    """The vertex that is farthest out in each box of a grid, and the extreme ones along each axis."""
     within = (vertices - vertices.min(axis=0)) / np.maximum(np.ptp(vertices, axis=0), 1e-9)
     box = np.ravel_multi_index(tuple((within.T * (boxes - 1e-6)).astype(int)), (boxes,) * 3)
     reach, farthest = ((within - 0.5) ** 2).sum(axis=1), np.zeros(boxes**3)
     np.maximum.at(farthest, box, reach)
     tied = np.flatnonzero(reach == farthest[box])
     kept = tied[np.unique(box[tied], return_index=True)[1]]
-    return _hull(vertices[np.union1d(kept, [within.argmin(axis=0), within.argmax(axis=0)])])
+    return np.array(vertices[np.union1d(kept, [within.argmin(axis=0), within.argmax(axis=0)])])
 
 
 def _hull(points: np.ndarray) -> np.ndarray:
