@@ -1,6 +1,6 @@
 """Places near the person's grip where a thumb and a row of fingers can press against each other.
 
-Balls as large as the robot's fingertips are cast at the object from two sides. This costs microseconds, so hundreds of
+Balls as large as the robot's fingertips are cast at the object from two sides. This costs microseconds, so thousands of
 grips are compared before any is given to inverse kinematics.
 """
 
@@ -18,8 +18,13 @@ from sim.rig.vectors import along, store, unit, vec
 from sim.runtime.compiled import kernel
 from sim.world.meshes.surface import probe
 
+SAMPLES, KEPT = 2500, 32
 SHIFT_M, TURN = 0.012, 0.35  # deviations of the samples from the person's grip
 DEEPER_M, INWARDS_M = 0.02, 0.03  # the most that they go farther round the object, and towards its centre of mass
+UPWARDS = 0.8  # the most that a level hand turns towards coming from above, in radians
+WIDER_M = (0.01, 0.04)  # than the person's grip, on each side
+LEAST_FACING = 0.5  # the cosine between a finger's way and the face that it meets
+PAD_LEVER_M = 0.008  # with which a single pad resists turning
 ERROR_M = 0.007  # a fingertip that is this far out should still press squarely
 SPACINGS = (2.3, 3.8)  # of the fingers, in radii of a fingertip
 TIP_OVER_TABLE_M = 0.0015
@@ -30,6 +35,7 @@ SLANT_COST, TURN_COST, STRAY_COST, ONE_FINGER_COST = 6.0, 0.5, 1.2, 0.5
 MOST_STRAY_COST = 5.0
 ANYWHERE = 2.0  # from this boldness on, half of the samples are anywhere on the object
 _MISSES = ERROR_M * np.array([[0, 0], [1, 0], [-1, 0], [0, 1], [0, -1]])
+_MISS_WEIGHTS = (0.4, 0.15, 0.15, 0.15, 0.15)
 
 
 class Grip(NamedTuple):
@@ -41,82 +47,102 @@ class Grip(NamedTuple):
     normals: np.ndarray
 
 
+class _Jaws(NamedTuple):
+    """Many open hands. Each array has a row for each."""
+
+    turns: Rotation
+    middles: np.ndarray
+    presses: np.ndarray  # (hands, fingers): the thumb and the first few fingers do
+    places: np.ndarray  # (hands, fingers): each fingertip's offset along the row of fingers
+    half_open: np.ndarray
+
+    @property
+    def shares(self) -> np.ndarray:
+        """Of each finger in the grip. The thumb's is a half."""
+        return np.column_stack([np.ones(len(self.presses)), self.presses[:, 1:] / self.finger_counts[:, None]]) / 2
+
+    @property
+    def finger_counts(self) -> np.ndarray:
+        return np.asarray(self.presses[:, 1:].sum(axis=1))
+
+
 def sample_grips(
-    situation: Situation, surface: SurfacePoints, dice: np.random.Generator, count: int, boldness: float, best: int
+    situation: Situation, surface: SurfacePoints, dice: np.random.Generator, boldness: float
 ) -> list[Grip]:
-    """The best of `count` samples. `boldness` scales how far they may be from the person's grip."""
-    axes, fingers, radius = situation.axes, len(surface.pads), surface.tip_radius
-    upwards = np.cross(axes[2], (0, 0, 1)) * dice.uniform(0, 0.8 * boldness, (count, 1))
-    spreads = boldness * dice.uniform(0.5, 2.0, (count, 1))
-    turns = Rotation.from_rotvec(upwards + dice.normal(0, TURN * spreads, (count, 3)))
-    inwards = situation.centre_of_mass - situation.pinch
+    """The best of many samples. `boldness` scales how far they may be from the person's grip."""
+    radius = surface.tip_radius
+    jaws = _open_jaws(situation, len(surface.pads), radius, dice, boldness)
+    _, normals, outwards = _close(situation, jaws, radius, _MISSES[:1])
+    squaring = np.einsum("nf,nfi->ni", jaws.shares, np.cross(outwards, normals)[:, :, 0])  # to the faces that they met
+    jaws = jaws._replace(turns=Rotation.from_rotvec(squaring) * jaws.turns)
+    centres, normals, outwards = _close(situation, jaws, radius, _MISSES)
+    points, facing = centres[:, :, 0] - radius * normals[:, :, 0], (outwards * normals).sum(axis=3)
+    jaws = jaws._replace(middles=np.einsum("nf,nfi->ni", jaws.shares, points))
+    costs = _costs(situation, jaws, points, facing, boldness)
+    is_possible = (~jaws.presses | (facing[:, :, 0] > LEAST_FACING)).all(axis=1)
+    grips = []
+    for own in [own for own in np.argsort(costs).tolist() if is_possible[own]][:KEPT]:
+        fingers = np.flatnonzero(jaws.presses[own])
+        touches = points[own, fingers], normals[own, fingers, 0]
+        grips.append(Grip(costs[own], jaws.turns[own], jaws.middles[own], fingers, *touches))
+    return grips
+
+
+def _open_jaws(situation: Situation, fingers: int, radius: float, dice: np.random.Generator, boldness: float) -> _Jaws:
+    """Scattered round the person's grip. They lean towards coming from above, deeper, and nearer the centre of mass."""
+    backwards, inwards = situation.axes[2], situation.centre_of_mass - situation.pinch
     inwards *= min(1.0, INWARDS_M * boldness / np.linalg.norm(inwards))
-    middles = situation.pinch + dice.normal(0, SHIFT_M * spreads, (count, 3))
-    middles += dice.random((count, 1)) * inwards - dice.uniform(0, DEEPER_M, (count, 1)) * axes[2]
+    upwards = np.cross(backwards, (0, 0, 1)) * dice.uniform(0, UPWARDS * boldness, (SAMPLES, 1))
+    spreads = boldness * dice.uniform(0.5, 2.0, (SAMPLES, 1))
+    turns = Rotation.from_rotvec(upwards + dice.normal(0, TURN * spreads, (SAMPLES, 3)))
+    middles = situation.pinch + dice.normal(0, SHIFT_M * spreads, (SAMPLES, 3))
+    middles += dice.random((SAMPLES, 1)) * inwards - dice.uniform(0, DEEPER_M, (SAMPLES, 1)) * backwards
     if boldness >= ANYWHERE:
-        probes = situation.shape.probes[dice.integers(len(situation.shape.probes), size=count // 2)]
-        middles[: count // 2] = rigid(situation.obstacles.poses[0]).apply(
-            probes + dice.normal(0, SHIFT_M, probes.shape)
-        )
+        probes = situation.shape.probes[dice.integers(len(situation.shape.probes), size=SAMPLES // 2)]
+        probes = probes + dice.normal(0, SHIFT_M, probes.shape)
+        middles[: len(probes)] = rigid(situation.obstacles.poses[0]).apply(probes)
     middles[:, 2] = np.maximum(middles[:, 2], radius + TIP_OVER_TABLE_M)
-    # The thumb faces the middle of the first few fingers.
-    used = np.maximum(dice.integers(1, fingers, count), dice.integers(1, fingers, count))
-    presses = np.arange(fingers) <= used[:, None]
-    places = (np.arange(fingers) - (used[:, None] + 1) / 2) * dice.uniform(*SPACINGS, (count, 1)) * radius
-    places[:, 0] = dice.normal(0, 0.15, count) * places[:, 1]
-    sides = np.where(np.arange(fingers), 1.0, -1.0)
-    half_open = np.linalg.norm(situation.hand[THUMB_TIP] - situation.pinch) + radius + dice.uniform(0.01, 0.04, count)
-    for misses in (_MISSES[:1], _MISSES):
-        turned = np.einsum("nij,aj->nai", turns.as_matrix(), axes)
-        offsets = np.zeros((count, fingers, len(misses), 3))
-        offsets[..., 0], offsets[..., 1:] = (half_open[:, None] * sides)[..., None], misses
-        offsets[..., 1] += places[..., None]
-        starts = middles[:, None, None] + np.einsum("nfma,nai->nfmi", offsets, turned)
-        outwards = np.broadcast_to(sides[:, None, None] * turned[:, None, None, 0], starts.shape)
-        centres, normals = _cast(situation, starts, -outwards, radius)
-        shares = presses / np.where(np.arange(fingers), 2 * used[:, None], 2)
-        if len(misses) == 1:  # square the grip to the faces that it has met
-            turns = Rotation.from_rotvec(np.einsum("nf,nfi->ni", shares, np.cross(outwards, normals)[:, :, 0])) * turns
-    points = centres[:, :, 0] - radius * normals[:, :, 0]
-    slant = (1 - np.maximum((outwards * normals).sum(axis=3), 0) ** 2) @ (0.4, 0.15, 0.15, 0.15, 0.15)
-    is_possible = (~presses | ((normals[:, :, 0] * outwards[:, :, 0]).sum(axis=2) > 0.5)).all(axis=1)
-    middles = np.einsum("nf,nfi->ni", shares, points)
-    torques = np.linalg.norm(np.cross((situation.centre_of_mass - middles)[:, None], situation.downs), axis=2).max(
-        axis=1
-    )
-    strain = 1 + torques / (0.008 + np.abs(places[:, 1]))
-    stray = np.linalg.norm((points * presses[..., None]).sum(axis=1) / (used[:, None] + 1) - situation.pinch, axis=1)
-    palm_too_low = (
-        np.maximum(PALM_OVER_TABLE_M - middles[:, 2] - PALM_BEHIND_M * turned[:, 2, 2], 0) / PALM_OVER_TABLE_M
-    )
-    costs = SLANT_COST * (shares * slant).sum(axis=1) + np.log(strain) + ONE_FINGER_COST * (used == 1) + palm_too_low
-    costs += TURN_COST * (turns.magnitude() / boldness) ** 2 + stray_cost(stray, boldness)
-    chosen = [own for own in np.argsort(costs) if is_possible[own]][:best]
-    return [
-        Grip(
-            costs[own],
-            turns[int(own)],
-            middles[own],
-            np.flatnonzero(presses[own]),
-            points[own, presses[own]],
-            normals[own, presses[own], 0],
-        )
-        for own in chosen
-    ]
+    used = np.maximum(dice.integers(1, fingers, SAMPLES), dice.integers(1, fingers, SAMPLES))[:, None]
+    places = (np.arange(fingers) - (used + 1) / 2) * dice.uniform(*SPACINGS, (SAMPLES, 1)) * radius
+    places[:, 0] = dice.normal(0, 0.15, SAMPLES) * places[:, 1]  # the thumb faces the middle of the row
+    half_open = np.linalg.norm(situation.hand[THUMB_TIP] - situation.pinch) + radius + dice.uniform(*WIDER_M, SAMPLES)
+    return _Jaws(turns, middles, np.arange(fingers) <= used, places, half_open)
 
 
-def stray_cost(stray: np.ndarray, boldness: float) -> np.ndarray:
-    """For a grip whose contacts have their middle this far from that of the person's."""
-    return np.asarray(np.minimum(STRAY_COST * (stray / STRAY_M) ** 4 / boldness**2, MOST_STRAY_COST / boldness))
-
-
-def _cast(
-    situation: Situation, starts: np.ndarray, directions: np.ndarray, radius: float
-) -> tuple[np.ndarray, np.ndarray]:
+def _close(situation: Situation, jaws: _Jaws, radius: float, misses: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Where each fingertip stops, the normal there and the way that it came from, as (hands, fingers, misses, 3)."""
+    axes = np.einsum("nij,aj->nai", jaws.turns.as_matrix(), situation.axes)
+    sides = np.where(np.arange(jaws.places.shape[1]), 1.0, -1.0)
+    offsets = np.zeros((*jaws.places.shape, len(misses), 3))
+    offsets[..., 0], offsets[..., 1:] = (jaws.half_open[:, None] * sides)[..., None], misses
+    offsets[..., 1] += jaws.places[..., None]
+    starts = jaws.middles[:, None, None] + np.einsum("nfma,nai->nfmi", offsets, axes)
+    outwards = np.broadcast_to(sides[:, None, None] * axes[:, None, None, 0], starts.shape)
     centres, normals = starts.reshape(-1, 3).copy(), np.zeros((starts.size // 3, 3))
     surfaces, distances, poses, _ = situation.obstacles
-    _cast_balls(surfaces, distances, poses[0], radius, centres, directions.reshape(-1, 3).copy(), normals)
-    return centres.reshape(starts.shape), normals.reshape(starts.shape)
+    _cast_balls(surfaces, distances, poses[0], radius, centres, -outwards.reshape(-1, 3).copy(), normals)
+    return centres.reshape(starts.shape), normals.reshape(starts.shape), outwards
+
+
+def _costs(situation: Situation, jaws: _Jaws, points: np.ndarray, facing: np.ndarray, boldness: float) -> np.ndarray:
+    slant = (jaws.shares * ((1 - np.maximum(facing, 0) ** 2) @ _MISS_WEIGHTS)).sum(axis=1)
+    torques = np.cross((situation.centre_of_mass - jaws.middles)[:, None], situation.downs)
+    strain = 1 + np.linalg.norm(torques, axis=2).max(axis=1) / (PAD_LEVER_M + np.abs(jaws.places[:, 1]))
+    contacts = (points * jaws.presses[..., None]).sum(axis=1) / (jaws.finger_counts[:, None] + 1)
+    palm_height = jaws.middles[:, 2] + PALM_BEHIND_M * jaws.turns.apply(situation.axes[2])[:, 2]
+    return np.asarray(
+        np.log(strain)
+        + SLANT_COST * slant
+        + TURN_COST * (jaws.turns.magnitude() / boldness) ** 2
+        + ONE_FINGER_COST * (jaws.finger_counts == 1)
+        + np.maximum(1 - palm_height / PALM_OVER_TABLE_M, 0)
+        + stray_cost(np.linalg.norm(contacts - situation.pinch, axis=1), boldness)
+    )
+
+
+def stray_cost(stray: np.ndarray | np.floating, boldness: float) -> np.ndarray:
+    """For a grip whose contacts have their middle this far from that of the person's."""
+    return np.asarray(np.minimum(STRAY_COST * (stray / STRAY_M) ** 4 / boldness**2, MOST_STRAY_COST / boldness))
 
 
 @kernel

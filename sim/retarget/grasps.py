@@ -20,7 +20,6 @@ TOUCHING_M = 0.0045
 SQUEEZE_M, SQUEEZE_M_KG, DEEPEST_SQUEEZE_M = 0.005, 0.008, 0.014
 STAND_OFF_M = 0.05
 NEARER_M, NEARER_WEIGHT = 0.05, 0.01  # half of the samples draw the palm in, which gives the fingers shorter levers
-GRIPS, SETTLED = 2500, 32  # how many are sampled at a time, and how many of those the robot is fitted to
 GOAL_WEIGHT, TURN_WEIGHT, POSTURE_WEIGHT, SQUEEZE_WEIGHT = 0.15, 1e-4, 2e-5, 3e-4
 GRIP_SHARE, MISS_M = 0.5, 0.02  # in a grasp's cost: of its grip's cost, and the unit of its distance from that grip
 IDLE_FINGER_COST = 0.3
@@ -37,7 +36,7 @@ def sample_grasps(solver: Solver, situation: Situation, dice: np.random.Generato
     """`boldness` scales how far they may be from the person's grip."""
     follower = Follower(solver.robot)
     like_person = np.concatenate([follower.follow(situation.hand)[0], follower.relaxed])
-    grips = sample_grips(situation, solver.surface_points, dice, GRIPS, boldness, SETTLED)
+    grips = sample_grips(situation, solver.surface_points, dice, boldness)
     states = [_settled(solver, situation, dice, like_person, grip) for grip in grips]
     grasps = (_judged(solver, situation, boldness, *own) for own in zip(states, grips, strict=True))
     return [grasp for grasp in grasps if grasp]
