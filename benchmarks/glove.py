@@ -51,7 +51,7 @@ from sim.session.live.clock import live_frames
 from sim.session.live.warm_up import warm_up
 from sim.session.session import Session
 from sim.session.stages.haptics import HapticsStage
-from sim.session.stages.stage import Stage, Tick
+from sim.session.stages.stage import Tick, TickStage
 
 CLIPS = SHARED / "data" / "grasps"
 WEARERS = ("p01-right", "p02-left", "p03-right")
@@ -275,7 +275,7 @@ def latency() -> bool:
     with emulated_glove(path) as glove, Session(scene, [glove.source]) as session:
         client = glove.source.gloves[0].client
 
-        class Probe(Stage):
+        class Probe(TickStage):
             def run(self, tick: Tick) -> None:
                 sweeps = [sample.readings for sample in tick.samples if type(sample) is GloveSweep]
                 if sweeps and tick.time > 5 and glove.clip_time() > (asked[-1][1] if asked else 0) + 0.06:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sim.errors import InputError
+from sim.errors import InputError, errors_about
 from sim.files.kinds import is_mcap
 from sim.frame import TICK_HZ, Event, StartRecording
 from sim.grasp.rule import DEFAULT_RULE
@@ -69,12 +69,10 @@ def replay(
         return play_motion(load_motion(clip), sinks, record)
     if not isinstance(clip, Clip):
         path, clip = clip, load_clip(clip)
-        try:
+        with errors_about(path):
             for item in clip.scene.objects:
                 if not (item.joints or item.fixed):
                     _check_object(item)
-        except InputError as error:
-            raise InputError(f"{path}: {error}") from None
     times = np.arange(len(clip.keypoints)) / clip.fps
     sources = [plugins.find("vias", via)(hand) for hand in clip.by_hand()]
     return play(clip.scene, sources, times, grasp or DEFAULT_RULE, sinks, record)

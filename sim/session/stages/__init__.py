@@ -8,12 +8,12 @@ from sim.session.stages.physics import PhysicsStage
 from sim.session.stages.robot import RobotStage
 from sim.session.stages.sculpting import SculptingStage
 from sim.session.stages.sensing import SensingStage
-from sim.session.stages.stage import Stage, Tick
+from sim.session.stages.stage import Tick, TickStage
 
 
-def build_stages(tick: Tick) -> list[Stage]:
+def build_stages(tick: Tick) -> list[TickStage]:
     """A new session's stages, in the order in which they run."""
-    stages: list[Stage] = [
+    stages: list[TickStage] = [
         SensingStage(),
         LimbStage(),
         ContactStage(),

@@ -1,8 +1,8 @@
 """The stage that finds each capsule's contact with each nearby object."""
 
-from sim.session.stages.stage import Stage, Tick
+from sim.session.stages.stage import Tick, TickStage
 
 
-class ContactStage(Stage):
+class ContactStage(TickStage):
     def run(self, tick: Tick) -> None:
         tick.world.touch()

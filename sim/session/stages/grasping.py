@@ -7,13 +7,13 @@ from sim.frame import Command, DeleteObject, GraspEvent, MoveObject, Reset, UseG
 from sim.grasp.rule import GraspRule
 from sim.participant import handles
 from sim.runtime import plugins
-from sim.session.stages.stage import Memory, Stage, Tick
+from sim.session.stages.stage import Memory, Tick, TickStage
 from sim.world.editing import assembly
 from sim.world.holding import Hold
 from sim.world.snapshot import restore_state, snapshot_state
 
 
-class GraspStage(Stage):
+class GraspStage(TickStage):
     """A new rule begins once nothing is held, as it could not take over another rule's holds."""
 
     _unstored: Sequence[Hold] = ()  # the holds in the last snapshot, if it could not store the rule's memory

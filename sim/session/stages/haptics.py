@@ -3,11 +3,11 @@
 from sim.frame import UseHaptics
 from sim.haptics import Haptics
 from sim.participant import handles
-from sim.session.stages.stage import Memory, Stage, Tick
+from sim.session.stages.stage import Memory, Tick, TickStage
 from sim.world.snapshot import restore_state, snapshot_state
 
 
-class HapticsStage(Stage):
+class HapticsStage(TickStage):
     def run(self, tick: Tick) -> None:
         if len(tick.world.near) or tick.events:
             tick.vibrate(self._haptics.pulses(tick.time, tick.world, tick.holds, tick.events))

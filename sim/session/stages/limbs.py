@@ -7,12 +7,12 @@ import numpy as np
 from sim.avatar.limbs.placement import ARMS, NO_WRIST, hang
 from sim.avatar.limbs.torso import Torso, at_table
 from sim.frame import LIMBS, HeadSample, LimbFit, LimbName, TapeSample
-from sim.session.stages.stage import Memory, Stage, Tick
+from sim.session.stages.stage import Memory, Tick, TickStage
 from sim.session.stages.tracking_gaps import LINGER_S
 from sim.world.limbs import LimbColliders
 
 
-class LimbStage(Stage):
+class LimbStage(TickStage):
     _under_head: np.ndarray | None  # the torso's pose, once there is a headset
 
     def run(self, tick: Tick) -> None:

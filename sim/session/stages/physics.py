@@ -4,12 +4,12 @@ from msgspec.structs import replace
 
 from sim.frame import AddObject, DeleteObject, MoveObject, Reset, Reshape, SetMass
 from sim.participant import handles
-from sim.session.stages.stage import Memory, Stage, Tick
+from sim.session.stages.stage import Memory, Tick, TickStage
 from sim.world.editing import assembly, deleted, restart
 from sim.world.snapshot import restore_world, snapshot_world
 
 
-class PhysicsStage(Stage):
+class PhysicsStage(TickStage):
     def run(self, tick: Tick) -> None:
         tick.world.step(tick.holds)
 

@@ -12,7 +12,7 @@ from sim.hand.parts import is_finger, is_thumb
 from sim.participant import handles
 from sim.rig.vectors import clamp
 from sim.session.stages.grasping import report_holds
-from sim.session.stages.stage import Memory, Stage, Tick
+from sim.session.stages.stage import Memory, Tick, TickStage
 from sim.world.contacts import NO_CONTACTS
 from sim.world.motor_hand import LEFT_BEHIND_M
 from sim.world.snapshot import copy_fields, restore_state, snapshot_state
@@ -25,7 +25,7 @@ SQUEEZING_S = 0.1
 STUCK_S = 0.3  # left behind for this long with nothing in it, as under the table, it is put where the hand is
 
 
-class RobotStage(Stage):
+class RobotStage(TickStage):
     """While the hand of its side is not seen, the robot stays where it was, holding what it held."""
 
     _since_sample: float  # seconds

@@ -6,7 +6,7 @@ from sim.frame import LEAST_SIGMA_M, MOST_SIGMA_M, TICK_HZ, Presculpt, Pulse, Re
 from sim.hand.shape import REGIONS, SIDES, region_of
 from sim.participant import handles
 from sim.rig.vectors import clamp
-from sim.session.stages.stage import Memory, Stage, Tick
+from sim.session.stages.stage import Memory, Tick, TickStage
 
 if TYPE_CHECKING:
     from sim.sculpt.sculptor import Sculptor
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 BUZZ_STRENGTH, BUZZ_S = 0.45, 0.1  # renewed for as long as the surface gives
 
 
-class SculptingStage(Stage):
+class SculptingStage(TickStage):
     def __init__(self) -> None:
         self.sculptor: Sculptor | None = None
         self._objects: object = None

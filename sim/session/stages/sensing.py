@@ -5,13 +5,13 @@ import numpy as np
 from sim.frame import GestureEvent, HandSample, Recentre, Sample, Status
 from sim.hand.shape import SIDES, Side
 from sim.participant import handles
-from sim.session.stages.stage import Memory, Stage, Tick
+from sim.session.stages.stage import Memory, Tick, TickStage
 from sim.session.stages.tracking_gaps import GapFiller
 
 _SINGLE, _DOUBLE = np.dtype("f4"), np.dtype("f8")
 
 
-class SensingStage(Stage):
+class SensingStage(TickStage):
     def run(self, tick: Tick) -> None:
         samples: list[Sample] = []
         newest = {}

@@ -66,7 +66,7 @@ class Tick:
         )
 
 
-class Stage(Protocol):
+class TickStage(Protocol):
     """One step of a tick. A method that is marked with `sim.participant.handles` is given a Command and the tick."""
 
     def run(self, tick: Tick) -> None: ...
