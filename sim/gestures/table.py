@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sim.errors import InputError
+from sim.files.named_library import name_key
 from sim.files.text_table import number, read_rows
 from sim.gestures import columns
 from sim.gestures.clock import USUAL_STEP_S, seconds
@@ -53,7 +54,8 @@ def read_signals(
     """
     path = Path(path)
     table = _table(path, "accelerometer")
-    runs = [(label, len(list(run))) for (label, _), run in groupby(table.keys)]
+    takes_keys = [list(run) for _, run in groupby(table.keys, lambda key: (name_key(key[0]), key[1]))]
+    runs = [(keys[0][0], len(keys)) for keys in takes_keys]
     labelled = split and any(label for label, _ in runs)
     if not split or len(runs) < 2:
         table = _with_other_files(path, table)
@@ -67,9 +69,10 @@ def read_signals(
             continue
         if (found := (~np.isnan(values[first:end, :3])).sum(axis=0).min()) < FEWEST_SAMPLES:
             where = f"from line {table.lines[first]} " if len(runs) > 1 else ""
+            relabel = f"correct the label {label!r} there, or " if where and label else ""
             raise InputError(
                 f"{path}: {where}it has {found} row{'s' * (int(found) != 1)} of readings; "
-                f"a gesture needs at least {FEWEST_SAMPLES}, so record it again"
+                f"a gesture needs at least {FEWEST_SAMPLES}, so {relabel}record it again"
             )
         own, clock = values[first:end], table.clock[first:end]
         if split and untimed:

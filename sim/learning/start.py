@@ -1,5 +1,6 @@
 """All that is needed to begin an episode."""
 
+import math
 from typing import Annotated
 
 from msgspec import Meta, Struct
@@ -32,3 +33,7 @@ class EpisodeStart(Struct, frozen=True):
     grasp: str = DEFAULT_RULE
     head: Pose | None = None
     goal: Task | None = None  # what the exported episode did to the objects
+
+    def __post_init__(self) -> None:
+        if any(abs(math.hypot(*pose[3:]) - 1) > 0.1 for pose in (*self.poses, self.head) if pose):
+            raise ValueError("a quaternion is not of length 1")

@@ -9,6 +9,7 @@ from sim.cli import main
 from sim.errors import InputError
 from sim.inputs.clip_file import load_clip
 from sim.inputs.reaches import save_clip
+from sim.robot.motion import load_motion, save_motion
 
 resource = pytest.importorskip("resource")
 STORED = Path(__file__).parents[1] / "stored"
@@ -53,3 +54,12 @@ def test_a_clip_and_its_mesh_appear_together_or_not_at_all(tmp_path):
     with pytest.raises(InputError, match="cannot be written"), room_for(10_000):
         save_clip(clip, tmp_path / "cut/clip.npz")
     assert not contents(tmp_path / "cut")
+
+
+def test_an_older_motion_is_kept(tmp_path):
+    motion = load_motion(STORED / "robot/motion.npz")
+    save_motion(motion, tmp_path / "motion.npz")
+    before = contents(tmp_path)
+    with pytest.raises(InputError, match="cannot be written"), room_for(10_000):
+        save_motion(motion, tmp_path / "motion.npz", overwrite=True)
+    assert contents(tmp_path) == before

@@ -1,5 +1,6 @@
-"""Seeded slips in a small file of each text format. The file is read to finite values, or refused in one line."""
+"""Seeded slips in a small file of each format. The file is read to finite values, or refused in one line."""
 
+import contextlib
 import random
 import re
 import shutil
@@ -11,12 +12,21 @@ import numpy as np
 import pytest
 
 from sim.errors import InputError
+from sim.frame import TICK_HZ, HandSample
 from sim.gestures.table import read_signals
+from sim.hand.flesh import REST_JOINTS
+from sim.inputs.webxr.headset import Headset
+from sim.inputs.webxr.source import WebXrSource
+from sim.inputs.webxr.tracking import Controller, Tracking
+from sim.learning.stored import StoredStarts
 from sim.robot.model import AT_ORIGIN, load_robot
+from sim.robot.motion import load_motion
 from sim.tasks.task_file import load_task
+from sim.view.browser import messages
 from sim.world.scene_file import load_scene
 
 SAMPLES = Path(__file__).with_name("samples")
+STORED = Path(__file__).parents[1] / "stored"
 NUMBER, QUOTED = r"(?<![\w.])-?\d+(?:\.\d+)?", r'(?<==)"[^"\n]*"|(?<= )"[^"\n]*"'
 ODD_NUMBERS = (
     "0",
@@ -116,3 +126,42 @@ def test_a_file_with_a_slip_is_read_or_refused_in_one_line(tmp_path, name, read)
     for _ in range(40):
         path.write_text(with_slip(text, rng), "utf-8")
         check(path, read)
+
+
+def test_a_motion_with_a_wrong_byte_is_the_same_or_is_refused(tmp_path):
+    path = shutil.copytree(STORED, tmp_path / "stored") / "robot/motion.npz"
+    data, whole, rng = path.read_bytes(), load_motion(path), random.Random(0)
+    for at in rng.sample(range(len(data) - 1500, len(data)), 100) + rng.sample(range(len(data)), 50):
+        path.write_bytes(data[:at] + bytes([data[at] ^ 1 << rng.randrange(8)]) + data[at + 1 :])
+        check(path, lambda path: 0 if np.array_equal(load_motion(path).targets, whole.targets) else np.nan)
+
+
+def test_a_rotation_of_zeros_in_an_export_is_refused(tmp_path):
+    path = shutil.copytree(STORED / "robot/lerobot", tmp_path / "out") / "meta/glovesim/episode-000000.json"
+    path.write_text(path.read_text().replace("1.0]]", "0.0]]"))
+    with pytest.raises(InputError, match=r"000\.json: .*quaternion"):
+        StoredStarts(tmp_path / "out").start(0)
+
+
+def test_a_label_is_one_whatever_its_case_and_a_mistyped_one_is_named(tmp_path):
+    text, path = (SAMPLES / "gesture.csv").read_text("utf-8"), tmp_path / "gesture.csv"
+    path.write_text(text.replace("wave", "WAVE", 1))
+    assert np.array_equal(gesture_numbers(path), gesture_numbers(SAMPLES / "gesture.csv"))
+    path.write_text(text.replace("wave", "wav", 1))
+    with pytest.raises(InputError, match=r"line 2 .*correct the label 'wav'"):
+        read_signals(path)
+
+
+def test_whatever_a_page_reports_gives_a_possible_hand_or_none():
+    rng, source, hands = random.Random(0), WebXrSource(headset := Headset()), []
+    held = {"left": Controller((0.0, 1.0, 0.0, 0.0, 0.0, 0.0, 1.0), 0.5, (True,))}
+    for tick in range(600):
+        factors = rng.choice([1, 1, 1, 1, 0, -1, 1e-9, 999, (1, 0, 0), (1, 1, 0)])  # or a point, a line, a plane
+        seen = {"right": tuple((REST_JOINTS[:, :3] * factors).ravel().tolist())}
+        report = Tracking(rng.choice([tick / 72] * 9 + [0.0, 1e11]), None, seen, held)
+        with contextlib.suppress(msgspec.DecodeError):
+            text = messages.encode(report)
+            headset.report(messages.decode(rng.choice([text, with_slip(text, rng)])))
+        hands += [sample.joints for sample in source.poll(tick / TICK_HZ) if type(sample) is HandSample]
+    assert len(hands) > 300 and np.abs(hands).max() < 1e4
+    assert np.linalg.norm(np.array(hands)[:, :, 3:], axis=2) == pytest.approx(1, abs=1e-3)

@@ -19,13 +19,17 @@ from glove_pi.wiring import load_wiring
 from sim.avatar.motions import MotionLibrary
 from sim.avatar.poses import body_poses
 from sim.cli import main
+from sim.environment import TaskEnv
 from sim.hand.shape import HandShape
 from sim.inputs.calibration.measurements import measured
 from sim.inputs.calibration.profile import load_profile, load_stored
 from sim.inputs.flex import calibration as flex
 from sim.inputs.flex.setup import read_setup
 from sim.inputs.steamvr import table_place
+from sim.robot.model import load_robot
+from sim.robot.motion import load_motion
 from sim.session.live.sculpture_journal import SculptureJournal
+from sim.session.replay_clip import play_motion
 from sim.studio.animation_file import animation_text, load_animation
 from sim.studio.posture import hand_poses
 from sim.study.journal import Journal
@@ -54,6 +58,7 @@ def assert_kept(stored, opened):
         ("0.2/flex-profile.json", lambda path: load_stored(path, flex.FlexProfile, flex.VERSION)),
         ("0.2/flex-setup.toml", lambda path: read_setup("serial", str(path))),
         ("0.2/animation.toml", lambda path: tomllib.loads(animation_text(load_animation(path)))),
+        ("robot/gripper.toml", lambda path: load_robot(path.with_suffix(".urdf")).settings),
         ("0.3/task.toml", lambda path: {"version": 1} | msgspec.to_builtins(load_task(path).task)),
     ],
 )
@@ -134,3 +139,26 @@ def test_a_version_2_recording(tmp_path):
     assert (len(recording.contacts()), frames[-1].holds[0].grasp_type, recording.robot()) == (449, "precision", None)
     assert sim.replay(path).object_position[-1] == pytest.approx(frames[-1].poses[0, :3], abs=0.002)
     assert main(["export", str(path), "--to", "parquet", "--out", str(tmp_path)]) == 0
+
+
+def test_a_robots_motion_still_lifts_its_block():
+    motion = load_motion(path := HERE / "robot/motion.npz")
+    with np.load(path) as stored:
+        for name in ("fps", "base", "joint_names", "targets", "source_time", "carries", "carry_verified"):
+            assert np.array_equal(getattr(motion, name), stored[name])
+    assert play_motion(motion).object_position[:, 2].max() > 0.1
+
+
+def test_a_version_3_recording():
+    recording = sim.Recording(HERE / "robot/recording.mcap")
+    robot = recording.robot()
+    assert (robot.joint_names, len(robot.time), recording.damaged) == (("close", "follow"), 60, set())
+    assert [*robot.angles[-1], robot.base[-1, 2]] == pytest.approx([0.0177925, 0.2424873, 0.1405307], abs=1e-6)
+    assert robot.forces[-1, :, 0] == pytest.approx([1.270783, -2.72121], abs=1e-5)
+    assert len(recording.frame_at(0.4).robot.links) == 3
+
+
+def test_the_environment_starts_from_an_export():
+    """Only the files that glovesim reads are kept."""
+    with TaskEnv(dataset=HERE / "robot/lerobot", robot=HERE / "robot/gripper.urdf") as env:
+        assert env.reset()[0]["observation.objects"] == pytest.approx([0, 0, 0.025, 0, 0, 0, 1], abs=1e-3)
