@@ -19,7 +19,7 @@ from tests.window.conftest import x_server  # noqa: F401
 # By page, and by how the line or the Python block begins.
 NOT_RUN = {
     "README.md": {
-        "make ": "it installs Debian's packages; CI is `make test wheel`, and the last runs the demo",
+        "make ": "it installs Debian's packages; CI runs its targets, and `wheel` runs the demo",
         "conda ": "it needs Windows and the network",
         "pip install -e .": "it is for that environment",
         "glovesim demo": "likewise; first-session.md runs the same line",

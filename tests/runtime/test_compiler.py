@@ -1,5 +1,6 @@
 """Kernels give what Python gives, and free what they allocate, whether or not they count references."""
 
+import subprocess
 import sys
 
 import numba
@@ -92,3 +93,15 @@ def test_a_helper_may_print_and_raise(capsys):
     with pytest.raises(ValueError, match="too large"):
         kernel(lambda value: complain(value))(2.5)
     assert capsys.readouterr().out == "got 2.5\n"
+
+
+def test_ctrl_c_does_not_wait_for_a_long_call_into_c():
+    program = """
+import hashlib, signal, sys, threading
+from sim.runtime.interrupts import interruptibly, run_stoppably
+def command():
+    threading.Timer(0.1, signal.raise_signal, [signal.SIGINT]).start()
+    return interruptibly(lambda: hashlib.pbkdf2_hmac("sha512", b"", b"", 2**31 - 1))  # most of an hour
+sys.exit(run_stoppably(command))
+"""
+    assert subprocess.run([sys.executable, "-c", program], timeout=120).returncode == 130

@@ -48,7 +48,7 @@ def _by_winding_numbers(vertices: np.ndarray, faces: np.ndarray, distances: np.n
     tested[::2, ::2, ::2] = True
     inside[tested] = test(tested)
     coarse = inside[::2, ::2, ::2]
-    sides = [(np.arange(count) // 2, np.minimum(np.arange(1, count + 1), count - 1) // 2) for count in inside.shape]
+    sides = [(np.arange(count) // 2, np.arange(1, count + 1).clip(max=count - 1) // 2) for count in distances.shape]
     votes = sum(coarse[np.ix_(*corner)].astype(np.int8) for corner in itertools.product(*sides))
     inside = np.where(tested, inside, votes == 8)
     if (unsure := ~tested & (votes > 0) & (votes < 8)).any():  # as in the mouth of an opening
