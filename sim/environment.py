@@ -81,7 +81,7 @@ class TaskEnv(gymnasium.Env[Observation, np.ndarray]):
         self.feature_names = feature_names(self._layout, hand) | {"action": hand.action_names}
         spaces = {key: Box(-LARGEST, LARGEST, (len(own),)) for key, own in feature_names(self._layout, hand).items()}
         picture = (*self._layout.size[::-1], 3)
-        self.observation_space = Dict(
+        self.observation_space: gymnasium.Space[Any] = Dict(
             spaces | {IMAGES + own: Box(0, 255, picture, np.uint8) for own in self._layout.cameras}
         )
         low, high = hand.bounds(self._first.scene.table).astype("f4")

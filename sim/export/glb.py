@@ -42,7 +42,7 @@ class _Preview(NamedTuple):
     """What must be known of an episode before its first frame."""
 
     dent_totals: list[int]  # each number of dents that a frame has
-    limbs: dict[LimbName, RobotFile, WornLimb]  # as each is last seen
+    limbs: dict[LimbName, WornLimb]  # as each is last seen
 
 
 def export(collection: Collection, folder: Folder) -> None:

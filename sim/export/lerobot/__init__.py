@@ -57,7 +57,7 @@ def export(collection: Collection, folder: Folder) -> None:
                 run.judge(task, start.scene.objects[start.main_object].name if start.scene.objects else "")
             columns = _observe(run, start, hand, layout, images, writer)
             starts.write(number, start, columns[ACTION], goal_of(start, layout, columns, run.ends_holding))
-            source = {"recording": run.entry.name, "participant": run.entry.participant}
+            source: dict[str, object] = {"recording": run.entry.name, "participant": run.entry.participant}
             source |= {"recorded_episode": run.episode.number, "success": run.episode.success}
             writer.add(columns, run.successes, public("task", run.episode.task) or NO_TASK, source)
             bar.update(run.frames)
