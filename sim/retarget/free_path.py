@@ -5,7 +5,7 @@ from scipy.spatial.transform import Rotation
 
 from sim.retarget.carry_path import smooth_lift
 from sim.retarget.clearance import Obstacles, Solver
-from sim.retarget.transforms import eased, smoothed
+from sim.retarget.transforms import eased, interpolated, smoothed
 from sim.retarget.waypoints import Waypoints, waypoints
 
 CLEAR_M = 0.025
@@ -14,6 +14,7 @@ LIFT_STEP_M, HIGHEST_LIFT_M = 0.01, 0.6
 BLENDING_FRAMES, SMOOTHING_FRAMES, LIFTING_FRAMES = 24, 2.0, 5
 FEWEST_FRAMES = 20  # between two grasps
 LONGEST_FRAME_S = 0.2  # across a gap in the tracking
+LONGEST_STEP_M, LONGEST_STEP_TURN = 0.02, 0.15  # between states that are checked, so that nothing fits between them
 
 
 def free_path(
@@ -35,13 +36,18 @@ def free_path(
             np.linspace(frames[0], frames[-1], FEWEST_FRAMES).round().astype(int),
             np.full(FEWEST_FRAMES, 1 / 30),
         )
-    states, from_ends = smoothed(following[frames], SMOOTHING_FRAMES), np.full(len(frames), np.inf)
-    for state, order in ((start, slice(None)), (end, slice(None, None, -1))):
-        if state is not None:
-            _begin_at(state, states[order])
-            from_ends[order] = np.minimum(from_ends[order], np.arange(len(frames)))
+    states = smoothed(following[frames], SMOOTHING_FRAMES)
+    ends = [(own, order) for own, order in ((start, slice(None)), (end, slice(None, None, -1))) if own is not None]
+    for state, order in ends:
+        _begin_at(state, states[order])
     if start is None or end is None:
         _limit_speed(states[:: 1 if end is None else -1, 7:], solver.robot.speed * np.median(seconds))
+    places = _close_places(states)
+    states = interpolated(states, counts := np.arange(len(frames)), places)
+    seconds = np.diff(np.interp(places, counts, np.cumsum(seconds)), prepend=0)
+    frames, from_ends = np.interp(places, counts, frames), np.full(len(places), np.inf)
+    for _, order in ends:
+        from_ends[order] = np.minimum(from_ends[order], np.arange(len(places)))
     states[:, 7:] = solver.robot.within_limits(states[:, 7:])
     gaps = np.minimum(CLEARING_M * from_ends, CLEAR_M)
     needed = np.array([_needed_lift(solver, *own, obstacles) for own in zip(states, gaps, strict=True)])
@@ -63,6 +69,15 @@ def _limit_speed(angles: np.ndarray, strides: np.ndarray) -> None:
     """Slow fingers do less of what the person's did, rather than holding the whole hand up."""
     for frame in range(1, len(angles)):
         angles[frame] = angles[frame].clip(angles[frame - 1] - strides, angles[frame - 1] + strides)
+
+
+def _close_places(states: np.ndarray) -> np.ndarray:
+    """The index of each state, with fractions between those that are far apart."""
+    turns = Rotation.from_quat(states[:, 3:7])
+    shifts = np.linalg.norm(np.diff(states[:, :3], axis=0), axis=1) / LONGEST_STEP_M
+    angles = (turns[1:] * turns[:-1].inv()).magnitude() / LONGEST_STEP_TURN if len(shifts) else shifts
+    steps = np.concatenate([[0], np.cumsum(np.maximum(shifts, angles).astype(int) + 1)])
+    return np.asarray(np.interp(np.arange(steps[-1] + 1), steps, np.arange(len(states))))
 
 
 def _needed_lift(solver: Solver, state: np.ndarray, gap: float, obstacles: Obstacles) -> float:

@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import itertools
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -10,18 +11,15 @@ import numpy as np
 from sim.errors import InputError
 from sim.files.kinds import is_mcap
 from sim.frame import TICK_HZ, Frame
-from sim.retarget.assembly import Timed, assemble, following_states
 from sim.retarget.clearance import Solver
 from sim.retarget.clip_paths import with_path_from_fingers
-from sim.retarget.search import GraspSearch
-from sim.retarget.takes import FPS, Carry, Take, TakeCollector
-from sim.retarget.transforms import rigid
+from sim.retarget.take_plan import TakePlan
+from sim.retarget.takes import FPS, Take, TakeCollector, padded
 from sim.robot.model import Robot, load_robot
 from sim.robot.motion import RobotMotion, is_motion
 from sim.session.replay_clip import play_motion, replay
 
-ATTEMPTS = 3  # of the whole motion in a session
-ARRIVED_M, ARRIVED_TURN = 0.05, np.radians(30)
+MOST_MENDINGS = 6  # after each, the whole motion is played again
 
 
 def retarget(path: str | Path, robot: Robot | str | Path) -> RobotMotion:
@@ -30,26 +28,17 @@ def retarget(path: str | Path, robot: Robot | str | Path) -> RobotMotion:
     The same files always give the same motion.
     """
     path, robot = Path(path), robot if isinstance(robot, Robot) else load_robot(robot)
-    solver, takes = _solver(robot), _read_takes(path, robot)
-    carries = [carry for take in takes for carry in take.carries]
-    searches = [GraspSearch(solver, take, carry) for take in takes for carry in take.carries]
-    following = [following_states(solver, take) for take in takes]
-    paths, best = [search.next_path() for search in searches], None
-    for attempt in range(ATTEMPTS):
-        remaining = iter(paths)
-        timed = [
-            assemble(solver, take, states, [next(remaining) for _ in take.carries])
-            for take, states in zip(takes, following, strict=True)
+    plans = [TakePlan(_solver(robot), take) for take in _read_takes(path, robot)]
+    for attempt in itertools.count():
+        firsts = np.cumsum([0, *(len(plan.timed.states) for plan in plans)]).tolist()
+        play_motion(motion := _joined(path, robot, plans), [seen := _Poses()])
+        changes = [
+            plan.played(seen.between(first, stop, len(plan.take.items)), attempt < MOST_MENDINGS)
+            for plan, (first, stop) in zip(plans, itertools.pairwise(firsts), strict=True)
         ]
-        motion = _checked(path, robot, timed, carries)
-        best = motion if best is None or motion.carry_verified.sum() > best.carry_verified.sum() else best
-        failed = np.flatnonzero(~motion.carry_verified) if attempt + 1 < ATTEMPTS else ()
-        others = {number: other for number in failed if (other := searches[number].next_path())}
-        if not others:
+        if not any(changes):
             break
-        paths = [others.get(number, own) for number, own in enumerate(paths)]
-    assert best
-    return best
+    return _labelled(motion, plans, firsts[:-1])
 
 
 @functools.lru_cache(maxsize=4)
@@ -68,43 +57,42 @@ def _read_takes(path: Path, robot: Robot) -> list[Take]:
             collector.take(frame)
     else:
         replay(path, sinks=[collector])
-    if not (takes := collector.finish()):
-        raise InputError(f"{path}: it has no {robot.side} hand, which {robot.name} is; give a robot of the other side")
-    return takes if is_recording else [with_path_from_fingers(take) for take in takes]
+    if takes := collector.finish():
+        return takes if is_recording else [with_path_from_fingers(take) for take in takes]
+    if not collector.sides_seen:
+        raise InputError(f"{path}: no person's hand is seen in it; give a clip or a recording of a person")
+    raise InputError(f"{path}: it has no {robot.side} hand, which {robot.name} is; give a robot of the other side")
 
 
-def _checked(source: Path, robot: Robot, timed: Sequence[Timed], carries: Sequence[Carry]) -> RobotMotion:
-    """The takes as one motion, played to see whether each object goes where the person took it."""
-    states, source_time = (np.concatenate([take[field] for take in timed]) for field in (0, 1))
-    firsts = np.cumsum([0, *(len(take.states) for take in timed[:-1])])
-    marks = np.concatenate([take.carries + first for take, first in zip(timed, firsts, strict=True)])
-    unchecked = np.zeros(len(carries), bool)
-    motion = RobotMotion(
-        FPS, states[:, :7], robot.joint_names, states[:, 7:], robot.path, source, source_time, marks[:, :2], unchecked
+def _joined(source: Path, robot: Robot, plans: Sequence[TakePlan]) -> RobotMotion:
+    states = np.concatenate([plan.timed.states for plan in plans])
+    source_time = np.concatenate([plan.timed.source_time for plan in plans])
+    no_carries = np.zeros((0, 2), int), np.zeros(0, bool)
+    return RobotMotion(
+        FPS, states[:, :7], robot.joint_names, states[:, 7:], robot.path, source, source_time, *no_carries
     )
-    if not carries:
-        return motion
-    play_motion(motion, [seen := _PosesAt(marks[:, 1:])])
-    verified = [
-        closes < arrives
-        and _is_near(seen.poses[arrives][carry.body], carry.path[-1], ARRIVED_TURN)
-        and (carry.rest is None or _is_near(seen.poses[leaves][carry.body], carry.rest, np.pi))
-        for carry, (closes, arrives, leaves) in zip(carries, marks.tolist(), strict=True)
-    ]
-    return dataclasses.replace(motion, carry_verified=np.array(verified, bool))
 
 
-def _is_near(pose: np.ndarray, wanted: np.ndarray, turn: float) -> bool:
-    error = rigid(wanted).inv() * rigid(pose.astype(float))
-    return bool(np.linalg.norm(error.translation) < ARRIVED_M and error.rotation.magnitude() <= turn)
+def _labelled(motion: RobotMotion, plans: Sequence[TakePlan], firsts: Sequence[int]) -> RobotMotion:
+    """What the person moved with no carry of this hand counts as a carry that failed."""
+    rows = []
+    for plan, first in zip(plans, firsts, strict=True):
+        for marks, worked in zip(plan.timed.marks, plan.verdict.carried, strict=True):
+            rows.append((first + marks.closes, first + marks.arrives, worked))
+        rows += [(first + start, first + stop, False) for start, stop in plan.verdict.missed]
+    table = np.array(sorted(rows), int).reshape(-1, 3)
+    return dataclasses.replace(motion, carries=table[:, :2], carry_verified=table[:, 2].astype(bool))
 
 
-class _PosesAt:
-    """A sink that keeps the objects' poses at some of a motion's frames."""
+class _Poses:
+    """A sink that keeps the objects' poses at each of a motion's frames."""
 
-    def __init__(self, frames: np.ndarray) -> None:
-        self._ticks, self.poses = set((frames.ravel() * (TICK_HZ // FPS)).tolist()), dict[int, np.ndarray]()
+    def __init__(self) -> None:
+        self._poses = list[np.ndarray]()
 
     def take(self, frame: Frame) -> None:
-        if frame.tick in self._ticks:
-            self.poses[frame.tick // (TICK_HZ // FPS)] = frame.poses
+        if frame.tick % (TICK_HZ // FPS) == 0:
+            self._poses.append(frame.poses)
+
+    def between(self, first: int, stop: int, objects: int) -> np.ndarray:
+        return np.array([padded(poses, objects) for poses in self._poses[first:stop]])

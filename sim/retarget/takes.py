@@ -8,10 +8,12 @@ import numpy as np
 from sim.frame import TICK_HZ, AddObject, DeleteObject, Frame, MoveObject, Reset, UseScene
 from sim.hand.shape import Side
 from sim.retarget.transforms import rigid
+from sim.world.editing import PARKED, assembly
 from sim.world.scene import SceneObject
 
 FPS = 30
-CUTS = (Reset, UseScene, AddObject, MoveObject, DeleteObject)  # after which the scene is another
+CUTS = (Reset, UseScene)  # after which the robot appears anew
+EDITS = (AddObject, MoveObject, DeleteObject)  # through which it goes on
 LONGEST_LAPSE_FRAMES = 9  # a hold that comes back sooner is the same carry
 LIFT_OFF_M, LIFT_OFF_TURN = 0.008, np.radians(6)  # a held object that has moved less is still where it was
 LEAST_CARRY = 2.0  # times that; a hold that moves its object less carries nothing
@@ -34,14 +36,18 @@ class Carry(NamedTuple):
 
 
 class Take(NamedTuple):
-    """A stretch in which only hands change the scene. Its frames are those in which the hand was seen."""
+    """A stretch from one reset to the next. Its frames are those in which the hand was seen.
 
-    start: float  # when the scene was set, in the source's time
+    Each array of poses has a row for every item. One that has not been added yet is parked, as a deleted one is.
+    """
+
     times: np.ndarray
     keypoints: np.ndarray  # (frames, 21, 3)
     items: tuple[SceneObject, ...]
     carries: list[Carry]
     after: np.ndarray  # (objects, 7): where the robot leaves every object that it does not hold
+    seen: dict[int, np.ndarray]  # where the objects really were: at the last frame, and at the first of each hold
+    edited: dict[int, np.ndarray]  # for each frame after which the scene was edited, the poses until then
 
 
 @dataclass
@@ -59,17 +65,25 @@ class TakeCollector:
     def __init__(self, side: Side) -> None:
         self._side, self._takes, self._first_tick = side, list[Take](), -1
         self._latest: Frame | None = None
-        self._begin(0.0)
+        self.sides_seen = set[Side]()
+        self._begin()
 
     def take(self, frame: Frame) -> None:
         self._first_tick = frame.tick if self._first_tick < 0 else self._first_tick
         time = (frame.tick - self._first_tick) / TICK_HZ
         if any(type(command) in CUTS for command in frame.commands):
             self._end()
-            self._begin(time)
+            self._begin()
+        earlier = self._latest if self._latest and self._times else frame
+        for command in (own for own in frame.commands if isinstance(own, EDITS)):
+            self._edited.setdefault(len(self._times) - 1, self._unpushed(earlier))
+            if not isinstance(command, AddObject):
+                self._forget(assembly(frame.objects, command.body))
+            earlier = frame
         for body in frame.contacts["body"].tolist() if len(frame.near) else ():
-            self._untouched.setdefault(body, (self._latest if self._latest and self._times else frame).poses[body])
+            self._untouched.setdefault(body, earlier.poses[body])
         self._latest = frame
+        self.sides_seen.update(frame.hands)
         if frame.tick % (TICK_HZ // FPS) == 0 and (hand := frame.hands.get(self._side)):
             self._times.append(time)
             self._keypoints.append(hand.joints[:, :3])
@@ -79,17 +93,32 @@ class TakeCollector:
         self._end()
         return self._takes
 
-    def _begin(self, start: float) -> None:
-        self._start, self._times, self._keypoints = start, list[float](), list[np.ndarray]()
+    def _begin(self) -> None:
+        self._times, self._keypoints = list[float](), list[np.ndarray]()
+        self._seen, self._edited = dict[int, np.ndarray](), dict[int, np.ndarray]()
         self._carries, self._untouched = list[Carry](), dict[int, np.ndarray]()
         self._hold: _Hold | None = None
 
     def _end(self) -> None:
         self._end_hold()
-        if self._times and self._latest:
-            items, after = tuple(body.item for body in self._latest.objects), self._unpushed(self._latest)
-            keypoints = np.array(self._keypoints, float)
-            self._takes.append(Take(self._start, np.array(self._times), keypoints, items, self._carries, after))
+        if not (self._times and self._latest):
+            return
+        items, after = tuple(body.item for body in self._latest.objects), self._unpushed(self._latest)
+        self._seen[len(self._times) - 1] = self._latest.poses
+        carries = [carry._replace(before=padded(carry.before, len(items))) for carry in self._carries]
+        seen, edited = (
+            {frame: padded(poses, len(items)) for frame, poses in own.items()} for own in (self._seen, self._edited)
+        )
+        keypoints = np.array(self._keypoints, float)
+        self._takes.append(Take(np.array(self._times), keypoints, items, carries, after, seen, edited))
+
+    def _forget(self, bodies: list[int]) -> None:
+        """These were put somewhere else, and out of the hand."""
+        if self._hold and self._hold.body in bodies:
+            self._hold.path.append(self._hold.path[-1])
+            self._end_hold()
+        for body in bodies:
+            self._untouched.pop(body, None)
 
     def _unpushed(self, frame: Frame) -> np.ndarray:
         poses = frame.poses.astype(float)
@@ -102,6 +131,7 @@ class TakeCollector:
             self._end_hold()
         if held and not self._hold:
             self._hold = _Hold(held[0], len(self._times) - 1, self._unpushed(frame))
+            self._seen[self._hold.first] = frame.poses
         if hold := self._hold:
             hold.path.append(frame.poses[hold.body])
             hold.held_frames = len(hold.path) if hold.body in held else hold.held_frames
@@ -116,4 +146,19 @@ class TakeCollector:
         if moved.max() > LEAST_CARRY:
             still, rest = max(int(np.argmax(moved > 1)) - 2, 0), hold.path[-1] if len(path) < len(hold.path) else None
             self._carries.append(Carry(hold.body, hold.first + still, path[still:], rest, hold.before))
-            self._untouched.pop(hold.body, None)
+            self._let_be(hold)
+
+    def _let_be(self, hold: _Hold) -> None:
+        """The carried object is where the person left it, and so is whatever lay in it, or was joined to it."""
+        assert self._latest
+        ends = (hold.before, self._latest.poses.astype(float))
+        for body in [own for own in self._untouched if own < len(hold.before)]:
+            start, end = (rigid(poses[hold.body]).inv().apply(poses[body, :3]) for poses in ends)
+            moved = np.linalg.norm(ends[1][body, :3] - ends[0][body, :3])
+            if body == hold.body or np.linalg.norm(end - start) < moved / 2:
+                del self._untouched[body]
+
+
+def padded(poses: np.ndarray, count: int) -> np.ndarray:
+    """With a row for each object that is added later."""
+    return np.vstack([poses, np.tile([*PARKED, 0, 0, 0, 1], (count - len(poses), 1))])
