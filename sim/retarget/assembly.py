@@ -7,15 +7,16 @@ import numpy as np
 
 from sim.retarget.carry_path import CarryPath
 from sim.retarget.clearance import Obstacles, Solver, obstacles_of
-from sim.retarget.free_path import free_path
+from sim.retarget.free_path import free_path, over_obstacles
 from sim.retarget.situation import FINGERTIPS, THUMB_TIP
-from sim.retarget.takes import FPS, Take
+from sim.retarget.takes import FPS, Take, padded, scene_after
 from sim.retarget.waypoints import Waypoints, arrival_times, joined, sampled, waypoints
 from sim.robot.follower import Follower
 from sim.world.editing import is_present
 from sim.world.fields import field_shape
 
 AT_OBJECT_M = 0.05  # while the person's fingers are this near to where they took or left it, the robot goes its own way
+STAYING_M = 0.01  # an object that moves more during a carry goes along with it, or is moved by the other hand
 RESTING_S = 0.3  # at the end
 
 
@@ -56,6 +57,12 @@ def assemble(solver: Solver, take: Take, following: np.ndarray, paths: Sequence[
     for number, (carry, path) in enumerate(zip(take.carries, paths, strict=True)):
         if path:
             go_freely(carry.first, carry.before, path.way_in.states[0])
+            if not take.items[carry.body].joints:
+                later = scene_after(take, number)
+                stays = np.linalg.norm(later[:, :3] - carry.before[:, :3], axis=1) < STAYING_M
+                stays[carry.body] = False
+                others = _obstacles(take, [np.where(stays[:, None], later, padded(later[:0], len(later)))])
+                path = over_obstacles(solver, path, others._replace(planes=others.planes[:0])) if stays.any() else path
             pieces += path
             ends[number] = np.cumsum([len(piece.states) for piece in pieces])[[-5, -4, -2]] - 1
             frame, state = carry.last, path.way_out.states[-1] if carry.is_released else None

@@ -1,14 +1,14 @@
-"""The robot's path while its hand is empty: like the person's, but over whatever is in its way."""
+"""The robot's path between grasps and during them: like the person's, but over whatever is in its way."""
 
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from sim.retarget.carry_path import smooth_lift
+from sim.retarget.carry_path import CarryPath, smooth_lift
 from sim.retarget.clearance import Obstacles, Solver
 from sim.retarget.transforms import eased, interpolated, smoothed
-from sim.retarget.waypoints import Waypoints, waypoints
+from sim.retarget.waypoints import Waypoints, joined, waypoints
 
-CLEAR_M = 0.025
+CLEAR_M, CARRYING_CLEAR_M = 0.025, 0.001
 CLEARING_M = 0.003  # in each frame from a grasp's own way in or out
 LIFT_STEP_M, HIGHEST_LIFT_M = 0.01, 0.6
 BLENDING_FRAMES, SMOOTHING_FRAMES, LIFTING_FRAMES = 24, 2.0, 5
@@ -53,6 +53,21 @@ def free_path(
     needed = np.array([_needed_lift(solver, *own, obstacles) for own in zip(states, gaps, strict=True)])
     states[:, 2] += np.maximum(needed, smooth_lift(needed, LIFTING_FRAMES) * eased(from_ends / LIFTING_FRAMES))
     return waypoints(states, seconds, frames)
+
+
+def over_obstacles(solver: Solver, path: CarryPath, obstacles: Obstacles) -> CarryPath:
+    """The hand is larger than the person's. It carries higher, and lets go from higher, if it would meet something."""
+    states, count = joined(path.carrying, path.way_out).states, len(path.carrying.states)
+    needed = np.array([_needed_lift(solver, state, CARRYING_CLEAR_M, obstacles) for state in states])
+    opening = slice(count - 1, count + len(path.closing.states))
+    needed[count - 1 :] = np.maximum(needed[count - 1 :], needed[opening].max())
+    if needed[0] or not needed.any():
+        return path
+    lifts = smooth_lift(needed, LIFTING_FRAMES)
+    lifts[opening] = lifts[opening].max()
+    states[:, 2] += np.maximum(needed, lifts * eased(np.arange(len(states)) / LIFTING_FRAMES))
+    carrying, way_out = path.carrying._replace(states=states[:count]), path.way_out._replace(states=states[count:])
+    return path._replace(carrying=carrying, way_out=way_out)
 
 
 def _begin_at(state: np.ndarray, states: np.ndarray) -> None:

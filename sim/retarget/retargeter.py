@@ -11,6 +11,7 @@ import numpy as np
 from sim.errors import InputError
 from sim.files.kinds import is_mcap
 from sim.frame import TICK_HZ, Frame
+from sim.participant import Participant
 from sim.retarget.clearance import Solver
 from sim.retarget.clip_paths import with_path_from_fingers
 from sim.retarget.take_plan import TakePlan
@@ -84,7 +85,7 @@ def _labelled(motion: RobotMotion, plans: Sequence[TakePlan], firsts: Sequence[i
     return dataclasses.replace(motion, carries=table[:, :2], carry_verified=table[:, 2].astype(bool))
 
 
-class _Poses:
+class _Poses(Participant):
     """A sink that keeps the objects' poses at each of a motion's frames."""
 
     def __init__(self) -> None:

@@ -7,6 +7,7 @@ import numpy as np
 
 from sim.frame import TICK_HZ, AddObject, DeleteObject, Frame, MoveObject, Reset, UseScene
 from sim.hand.shape import Side
+from sim.participant import Participant
 from sim.retarget.transforms import rigid
 from sim.world.editing import PARKED, assembly
 from sim.world.scene import SceneObject
@@ -57,10 +58,14 @@ class _Hold:
     before: np.ndarray
     path: list[np.ndarray] = field(default_factory=list)  # it goes on during a lapse
     held_frames: int = 0
+    grip: tuple[np.ndarray, ...] = ()  # the hand's keypoints and the object's pose, when this hand last held it
 
 
-class TakeCollector:
-    """A sink that splits frames into takes. A hand that holds two objects at once counts as holding the first."""
+class TakeCollector(Participant):
+    """A sink that splits frames into takes. A hand that holds two objects at once counts as holding the first.
+
+    The robot has one hand. So it keeps an object that is handed over, until that is put down or the hand takes another.
+    """
 
     def __init__(self, side: Side) -> None:
         self._side, self._takes, self._first_tick = side, list[Take](), -1
@@ -134,7 +139,12 @@ class TakeCollector:
             self._seen[self._hold.first] = frame.poses
         if hold := self._hold:
             hold.path.append(frame.poses[hold.body])
-            hold.held_frames = len(hold.path) if hold.body in held else hold.held_frames
+            if hold.body in held:
+                hold.held_frames, hold.grip = len(hold.path), (self._keypoints[-1], hold.path[-1])
+            elif not held and any(other.body == hold.body for other in frame.holds):
+                keypoints, pose = hold.grip
+                hold.held_frames = len(hold.path)
+                self._keypoints[-1] = (rigid(hold.path[-1]) * rigid(pose).inv()).apply(keypoints)
 
     def _end_hold(self) -> None:
         hold, self._hold = self._hold, None
@@ -157,6 +167,11 @@ class TakeCollector:
             moved = np.linalg.norm(ends[1][body, :3] - ends[0][body, :3])
             if body == hold.body or np.linalg.norm(end - start) < moved / 2:
                 del self._untouched[body]
+
+
+def scene_after(take: Take, number: int) -> np.ndarray:
+    """Where the robot should leave the objects after one of the take's carries."""
+    return take.carries[number + 1].before if number + 1 < len(take.carries) else take.after
 
 
 def padded(poses: np.ndarray, count: int) -> np.ndarray:
