@@ -1,4 +1,5 @@
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -8,6 +9,9 @@ ROOT = Path(__file__).resolve().parents[1]
 os.environ.setdefault("GLOVESIM_CACHE", str(ROOT / ".glovesim_cache"))
 os.environ["GLOVESIM_HAND_MODEL"] = "absent.task"  # so that no test downloads it
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as the command does
+# Containers often turn the cache of bytecode off. Each process that a test starts would then compile `sim` again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
 
 
 @pytest.fixture(autouse=True)

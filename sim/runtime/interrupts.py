@@ -1,6 +1,7 @@
 """Ctrl-C, a polite kill and a closed terminal all end a command alike: by one `KeyboardInterrupt`, which unwinds it."""
 
 import atexit
+import gc
 import os
 import signal
 import sys
@@ -141,3 +142,4 @@ def _leave() -> None:
             with suppress(OSError, ValueError):
                 stream.flush()
         os._exit(_State.status)
+    gc.freeze()  # or Python spends a fifth of a short command's time in searching the libraries' objects as it ends

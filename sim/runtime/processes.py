@@ -1,6 +1,7 @@
 """Our other processes. Each talks to its parent over a private pipe, and never outlives it."""
 
 import atexit
+import gc
 import multiprocessing
 import os
 import pickle
@@ -66,6 +67,7 @@ def become_child(scratch: Path) -> None:
     for number in SIGNALS:
         signal.signal(number, signal.SIG_IGN)
     nest_scratch(scratch)
+    atexit.register(gc.freeze)  # so that it ends sooner
 
 
 def _run(function: str, pipe: Connection, arguments: bytes, scratch: Path) -> None:

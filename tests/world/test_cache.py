@@ -26,7 +26,9 @@ def test_an_entry_is_made_once(folder):
     assert [file.name for file in folder.iterdir()] == ["a.npz"]
 
 
-def test_an_entry_cut_or_flipped_anywhere_never_gives_a_wrong_result(folder):
+def test_an_entry_cut_or_flipped_anywhere_never_gives_a_wrong_result(folder, monkeypatch):
+    monkeypatch.setattr(os, "fsync", os.fstat)  # a thousand waits for the disk would take seconds
+
     def make():
         return {"x": np.arange(20.0), "y": np.ones(3)}
 
