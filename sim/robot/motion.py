@@ -60,15 +60,15 @@ def load_motion(path: str | Path) -> RobotMotion:
                 raise InputError(f"{path}: over {MOST_BYTES // 2**20} MiB unpacked; retarget a shorter recording")
             if (version := int(stored[_MARK])) > VERSION:
                 raise InputError(f"{path}: version {version} is newer than this glovesim reads ({VERSION}); upgrade")
+            folder = Path(path).resolve().parent
+            robot, source = (Path(os.path.normpath(folder / str(stored[key]))) for key in ("robot", "source"))
             motion = RobotMotion(
                 float(stored["fps"]),
                 stored["base"].astype(float),
                 tuple(stored["joint_names"].astype(str).tolist()),
                 stored["targets"].astype(float),
-                *(
-                    Path(os.path.normpath(Path(path).resolve().parent / str(stored[key])))
-                    for key in ("robot", "source")
-                ),
+                robot,
+                source,
                 stored["source_time"].astype(float),
                 stored["carries"].astype(int).reshape(-1, 2),
                 stored["carry_verified"].astype(bool).ravel(),

@@ -67,6 +67,8 @@ PAIRED = (
     "trouble.md",
 )
 PAIRING = Block("sh", "", "glove-pi pair\nglove-pi run\nglovesim pair")
+CALIBRATED = ("live-gestures.md",)  # and these that it has been calibrated too
+CALIBRATION = Block("sh", "", "glovesim calibrate --hand-length 18.5cm")
 # What a page says will happen, as a pattern in its output.
 PROMISED = {
     "avatar.md": r"take\.csv: punch",
@@ -86,7 +88,7 @@ WRONG = ("Traceback (most recent call last)", "goes on without a view")  # from 
 def examples(page):
     """Each shell line is one. Commands in the text come last, since they use what the blocks have made."""
     found = []
-    for block in [PAIRING] * (page.name in PAIRED) + blocks(page):
+    for block in [PAIRING] * (page.name in PAIRED) + [CALIBRATION] * (page.name in CALIBRATED) + blocks(page):
         found += [block._replace(text=line) for line in block.text.splitlines()] if block.language == "sh" else [block]
     spans = (re.sub(r"\bCLIP\b", "clips/p1.npz", span) for span in dict.fromkeys(code_spans(page)))
     return found + [Block("sh", "", span) for span in spans if _is_whole(span)]
