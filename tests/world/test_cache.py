@@ -1,3 +1,4 @@
+import io
 import os
 import subprocess
 import sys
@@ -27,15 +28,15 @@ def test_an_entry_is_made_once(folder):
 
 
 def test_an_entry_cut_or_flipped_anywhere_never_gives_a_wrong_result(folder, monkeypatch):
-    monkeypatch.setattr(os, "fsync", os.fstat)  # a thousand waits for the disk would take seconds
-
     def make():
         return {"x": np.arange(20.0), "y": np.ones(3)}
 
     cache.cached_arrays("a", make)
     whole = (folder / "a.npz").read_bytes()
+    monkeypatch.setattr(cache, "whole_file", lambda *_, **__: io.BytesIO())  # or it waits for the disk each time
     for at in range(len(whole)):
         for damaged in (whole[:at], whole[:at] + bytes([whole[at] ^ 4]) + whole[at + 1 :]):
+            (folder / "a.npz").unlink()
             (folder / "a.npz").write_bytes(damaged)
             assert {k: v.tolist() for k, v in cache.cached_arrays("a", make).items()} == {
                 k: v.tolist() for k, v in make().items()
