@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import itertools
+import threading
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -21,6 +22,7 @@ from sim.robot.motion import RobotMotion, is_motion
 from sim.session.replay_clip import play_motion, replay
 
 MOST_MENDINGS = 6  # after each, the whole motion is played again
+_ONE_AT_A_TIME = threading.Lock()  # a Dask worker's threads would share the solver and the trials' physics
 
 
 def retarget(path: str | Path, robot: Robot | str | Path) -> RobotMotion:
@@ -28,7 +30,11 @@ def retarget(path: str | Path, robot: Robot | str | Path) -> RobotMotion:
 
     The same files always give the same motion.
     """
-    path, robot = Path(path), robot if isinstance(robot, Robot) else load_robot(robot)
+    with _ONE_AT_A_TIME:
+        return _retarget(Path(path), robot if isinstance(robot, Robot) else load_robot(robot))
+
+
+def _retarget(path: Path, robot: Robot) -> RobotMotion:
     plans = [TakePlan(_solver(robot), take) for take in _read_takes(path, robot)]
     for attempt in itertools.count():
         firsts = np.cumsum([0, *(len(plan.timed.states) for plan in plans)]).tolist()

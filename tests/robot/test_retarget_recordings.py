@@ -1,5 +1,7 @@
 """Recordings with more in them than one lift."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 from msgspec.structs import replace
@@ -87,3 +89,10 @@ def test_a_lift_that_ends_where_it_began_is_verified_only_if_all_went_alike(tmp_
     take = Take(np.arange(50) / 30, np.zeros((50, 21, 3)), (item, item), [carry], start, {0: start, 49: start}, {})
     poses = np.array([*([standing(0, lift), standing(0.3)] for lift in lifts), ends])
     assert judge(take, Timed(poses, take.times, [Marks(0, 0, 39)]), poses) == ([is_verified], [])
+
+
+def test_threads_get_the_same_motion_as_in_a_dask_worker(tmp_path):
+    file = record(tmp_path, (box(tmp_path, BLOCK),), 0.9, [Puppet(moving((0, 0), (0.2, 0)))])
+    with ThreadPoolExecutor(2) as pool:
+        first, second = pool.map(retarget, [file] * 2, [load_robot("box_hand")] * 2)
+    assert first.verified and np.array_equal(first.base, second.base)
