@@ -51,13 +51,20 @@ class CarryPlanner:
         only_object = Obstacles(obstacles.surfaces[:1], obstacles.distances, obstacles.poses[:1], obstacles.planes[:0])
         for rise in (0.3, 2.0, -away[2]):
             states, stride = [start], STRIDE_M * _unit(away + rise * UP)
-            while len(states) <= MOST_STRIDES and solver.gap(states[-1], obstacles, LEAST_GAP_M) >= LEAST_GAP_M:
+            while len(states) <= MOST_STRIDES and self._is_clear(states[-2:]):
                 if solver.gap(states[-1], only_object, CLEAR_M) >= CLEAR_M:
                     return np.array(states[::-1])
                 rest = states[-1].copy()
                 rest[:3] += stride
                 states.append(solver.solve(states[-1], rest, stiffness, NO_GOALS, obstacles, gaps, 4))
         return None
+
+    def _is_clear(self, ends: list[np.ndarray]) -> bool:
+        """The last state, and the way to it, in which a finger may swing through a thin wall."""
+        *between, last = interpolated(np.array(ends), np.linspace(0, 1, len(ends)), np.linspace(0.25, 1, 4))
+        solver, obstacles = self.solver, self.situation.obstacles
+        is_free = solver.gap(last, obstacles, LEAST_GAP_M) >= LEAST_GAP_M
+        return is_free and all(solver.gap(state, obstacles, 0.0) >= 0 for state in between)
 
     def path(
         self, grasp: RobotGrasp, way: np.ndarray, slip: RigidTransform | None = None, share: float = 1.0

@@ -36,6 +36,9 @@ def with_path_from_fingers(take: Take) -> Take:
     middles = fingers[first:].mean(axis=1)
     turns = _turns(fingers[max(first - TILTING_FRAMES, 0) : first + 1].mean(axis=0), fingers[first:])
     path = moved(start, RigidTransform.from_components(middles - turns.apply(middles[0]), turns))
+    if not carry.is_released:  # the replay's object has met the fingers and gravity, and errs in other ways
+        replayed = carry.path[first - carry.first :, :3]
+        path[:, :3] += np.linspace(0, 0.5, len(path))[:, None] * (replayed - path[:, :3])
     carry = carry._replace(first=first, path=path, rest=None)
     return take._replace(carries=[*take.carries[:-1], carry])
 
