@@ -34,7 +34,7 @@ class Motion(Struct, frozen=True):
     finish: Seconds = 0.6  # from the last step to the end pose
 
 
-class _File(Struct):
+class _MotionFile(Struct):
     version: Literal[1] = 1
     motion: list[Motion] = []
 
@@ -67,5 +67,5 @@ class MotionLibrary(NamedLibrary[Motion]):
         self._store(values | {"steps": steps.multiline(True)}, replace)
 
     def _read(self, path: Path, built_in: bool) -> Iterator[Motion]:
-        for motion in read_settings(path, _File, VERSION).motion:
+        for motion in read_settings(path, _MotionFile, VERSION).motion:
             yield msgspec.structs.replace(motion, name=motion.name.strip())

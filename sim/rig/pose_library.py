@@ -46,7 +46,7 @@ class _Entry(msgspec.Struct):
     joints: JointTable = {}
 
 
-class _File(msgspec.Struct):
+class _PoseFile(msgspec.Struct):
     version: Literal[1] = 1
     pose: list[_Entry] = []
 
@@ -110,7 +110,7 @@ class PoseLibrary(NamedLibrary[NamedPose]):
                 entry[as_spelt(entry, "group")] = checked_name(group.strip() or OWN_GROUP)
 
     def _read(self, path: Path, built_in: bool) -> Iterator[NamedPose]:
-        for number, entry in enumerate(read_settings(path, _File, VERSION).pose, 1):
+        for number, entry in enumerate(read_settings(path, _PoseFile, VERSION).pose, 1):
             place = f"{path}: pose {number}"
             position = None if entry.position is None else np.array(entry.position)
             angles = table_angles(entry.joints, self.joints, place)

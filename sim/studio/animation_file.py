@@ -34,7 +34,7 @@ ROUNDING = 1e-4  # radians, as a file is written
 _Metres = Annotated[float, msgspec.Meta(ge=-FARTHEST_M, le=FARTHEST_M)]
 
 
-class _Key(msgspec.Struct):
+class _StoredKey(msgspec.Struct):
     time: Annotated[float, msgspec.Meta(ge=0, le=LONGEST_S)]
     name: str = ""
     pose: str = ""  # a built-in one, or else one of the user's own
@@ -43,8 +43,8 @@ class _Key(msgspec.Struct):
     joints: JointTable = {}
 
 
-class _File(msgspec.Struct):
-    key: Annotated[list[_Key], msgspec.Meta(min_length=1, max_length=MOST_KEYS)]
+class _AnimationFile(msgspec.Struct):
+    key: Annotated[list[_StoredKey], msgspec.Meta(min_length=1, max_length=MOST_KEYS)]
     version: Literal[1] = 1
     side: Side = "right"
     length: Annotated[float, msgspec.Meta(ge=LENGTHS_M[0], le=LENGTHS_M[1])] = TYPICAL_LENGTH_M
@@ -71,7 +71,7 @@ def animation_path(given: str | Path) -> Path:
 def load_animation(given: str | Path) -> Animation:
     """From a file, or by the name of a built-in animation."""
     path = animation_path(given)
-    file, library = read_settings(path, _File, VERSION), hand_poses()
+    file, library = read_settings(path, _AnimationFile, VERSION), hand_poses()
     hand, keys = Hand(file.side, file.length, file.thickness), list[Key]()
     for number, entry in sorted(enumerate(file.key, 1), key=lambda numbered: numbered[1].time):
         place, posture = f"{path}: key {number}", keys[-1].posture if keys else UPRIGHT

@@ -25,7 +25,7 @@ class _Digit(Struct, frozen=True):
     knuckle_mm: tuple[Annotated[float, Meta(ge=5, le=150)], _Offset, _Offset] | None = None
 
 
-class _File(Struct, frozen=True):
+class _MeasurementFile(Struct, frozen=True):
     version: int
     thumb: _Digit = _Digit()
     index: _Digit = _Digit()
@@ -45,7 +45,7 @@ def hand_length(text: str) -> float:
 
 def measured(shape: HandShape, path: Path) -> HandShape:
     """`shape` with whatever the file gives in place of its own."""
-    file, roots, lengths = read_settings(path, _File, VERSION), shape.roots.copy(), shape.lengths.copy()
+    file, roots, lengths = read_settings(path, _MeasurementFile, VERSION), shape.roots.copy(), shape.lengths.copy()
     for index, name in enumerate(DIGITS):
         digit: _Digit = getattr(file, name)
         if digit.bones_mm:

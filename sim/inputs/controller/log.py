@@ -30,7 +30,7 @@ class _Xyz(Struct):
     z: _Number
 
 
-class _Pose(Struct):
+class _LoggedPose(Struct):
     position: _Xyz  # metres, Y up
     rotation: _Xyz  # degrees, in the order YXZ
     timestamp: float  # milliseconds
@@ -43,11 +43,11 @@ class _Event(Struct):
 
 
 class _Device(Struct):
-    poses: list[_Pose] = []
+    poses: list[_LoggedPose] = []
     events: list[_Event] = []
 
 
-class _Track:
+class _DeviceTrack:
     """One device's poses and trigger, by seconds from `start_ms`."""
 
     def __init__(self, device: _Device, start_ms: float) -> None:
@@ -93,7 +93,7 @@ class LoggedControllers(Controllers, DeviceLog):
         if not set(SIDES) & set(logged):
             raise ValueError("it has no poses of a left or right controller")
         start_ms = min(device.poses[0].timestamp for device in logged.values())
-        tracks = {name: _Track(device, start_ms) for name, device in logged.items()}
+        tracks = {name: _DeviceTrack(device, start_ms) for name, device in logged.items()}
         _bring_to_table(tracks)
         self.times = max((track.times for track in tracks.values()), key=len)
         self._head, self._time = tracks.get("camera"), 0.0
@@ -113,7 +113,7 @@ class LoggedControllers(Controllers, DeviceLog):
         """The log's room is not the viewer's, so a `Recentre` is not for it."""
 
 
-def _bring_to_table(tracks: dict[str, _Track]) -> None:
+def _bring_to_table(tracks: dict[str, _DeviceTrack]) -> None:
     """Move the room so that the first pull of a trigger is made at `FIRST_GRASP_AT`, facing +Y."""
     sides = [side for side in SIDES if side in tracks]
     pulls = [(when, side) for side in sides for when, down in tracks[side].clicks if down]

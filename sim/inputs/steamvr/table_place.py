@@ -26,7 +26,7 @@ FAR_FOR_S = 2.0
 _Metres = Annotated[float, msgspec.Meta(ge=-1000, le=1000)]
 
 
-class _File(msgspec.Struct, kw_only=True):
+class _PlaceFile(msgspec.Struct, kw_only=True):
     version: Literal[1] = 1
     room_origin: tuple[_Metres, _Metres, _Metres]
     room_turn_degrees: Annotated[float, msgspec.Meta(ge=-360, le=360)]
@@ -41,7 +41,7 @@ def load_place() -> Recentre | None:
     if not place_path().exists():
         return None
     try:
-        file = read_settings(place_path(), _File, VERSION)
+        file = read_settings(place_path(), _PlaceFile, VERSION)
     except InputError as error:
         raise InputError(f"{error}; or delete the file, and place the table again") from None
     half = math.radians(file.room_turn_degrees) / 2

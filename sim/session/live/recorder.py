@@ -61,7 +61,7 @@ class Recorder(Participant):
         self._sources: Sequence[Participant] = ()  # whose settings are recorded
         self._scene, self._grasp, self._about = scene, grasp, StartRecording()
         self._last: Frame | None = None
-        self._files: list[_File] = []  # only the last can still take frames
+        self._files: list[_RecordingFile] = []  # only the last can still take frames
         self._reported: object = ()
         if start:
             self.start(start)
@@ -117,7 +117,7 @@ class Recorder(Participant):
         scene, grasp = self._scene, self._grasp
         if self._last:
             scene, grasp = replace(scene, objects=tuple(b.item for b in self._last.objects)), self._last.state.grasp
-        self._files.append(_File(start.filled_from(self._about), scene, grasp))
+        self._files.append(_RecordingFile(start.filled_from(self._about), scene, grasp))
 
     @handles(UseScene)
     def _use_scene(self, command: UseScene) -> None:
@@ -134,7 +134,7 @@ class Recorder(Participant):
             self._files[-1].episode += 1
 
 
-class _File:
+class _RecordingFile:
     """One recording, and the process that writes it."""
 
     def __init__(self, start: StartRecording, scene: Scene, grasp: str) -> None:
