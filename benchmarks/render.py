@@ -35,9 +35,10 @@ from sim.session.session import Sink
 from sim.view.camera import Camera, look_at, perspective
 from sim.view.camera_rig import CameraRig
 from sim.view.image import Photographer, offscreen_context
-from sim.view.renderer import Renderer, Target
+from sim.view.renderer import Renderer
 from sim.view.room import CEILING_M, TOP_M, WALKWAY_M
 from sim.view.stage.stage import STYLES, Stage
+from sim.view.target import Target
 from sim.world.bullet import pybullet
 from sim.world.drawn_hand import drawn_joints
 from sim.world.meshes.reader import load_geometry

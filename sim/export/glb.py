@@ -26,10 +26,11 @@ from sim.record.block import Block
 from sim.record.robots import recorded_robot
 from sim.record.surfaces import mesh_file
 from sim.sculpt.sculptures import Sculptures
-from sim.view.appearance import Piece, linear, link_appearance, load_appearance
+from sim.view.appearance import Piece, link_appearance, load_appearance
 from sim.view.soft_model import SoftLook
 from sim.world.drawn_hand import drawn_joints
 from sim.world.editing import is_present
+from sim.world.meshes.paint import linear
 from sim.world.scene import Colour, MeshFile, Table
 
 FPS = 30

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from sim.hand import MIDDLE_KNUCKLE
 from sim.hand.keypoints import palm_to_world
 from sim.hand.shape import DIGITS, thumbward
 from sim.rig.poses import compose, invert, pose, store_pose
@@ -12,7 +13,6 @@ from sim.robot.model import Robot
 from sim.robot.spheres import sphere_pairs
 from sim.runtime.compiled import kernel
 
-MIDDLE_KNUCKLE = 9
 FIRST_STEPS, STEPS = 40, 4
 # Beside a weight of 1 for each fingertip, these only choose among the many ways of reaching the same tips.
 PALM_SHIFT_WEIGHT, PALM_TURN_WEIGHT, POSTURE_WEIGHT = 0.02, 6e-4, 2e-5

@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
-from typing import TYPE_CHECKING, Any, Protocol, Self, TypeVar
+from contextlib import AbstractContextManager, ExitStack
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from sim.frame import TICK_HZ, Command, Frame, Restore, SessionState, StartRecording, UseScene
 from sim.grasp.rule import DEFAULT_RULE
@@ -30,7 +30,7 @@ class Sink(Participant, Protocol):
     def take(self, frame: Frame) -> None: ...
 
 
-class Session:
+class Session(AbstractContextManager["Session"]):
     """Runs its stages in order at a fixed tick. It has no clock: whoever calls `tick` sets the pace.
 
     `sources` and `sinks` are its first participants. It owns them, and closes the last to join first.
@@ -100,9 +100,6 @@ class Session:
     def close(self) -> None:
         with unbroken():  # dents and recordings are being saved
             self._owned.close()
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self.close()

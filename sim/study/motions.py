@@ -9,6 +9,7 @@ import numpy as np
 from scipy.spatial.transform import RigidTransform, Rotation
 
 from sim.errors import InputError
+from sim.hand import MIDDLE_KNUCKLE
 from sim.hand.keypoints import KeypointFit
 from sim.hand.kinematics import angles_of, pose_hand
 from sim.hand.shape import HandShape, Side, thumbward
@@ -20,7 +21,6 @@ from sim.inputs.reaches.motion import CLOSING_S, FPS, OPENING_S, pick_up, travel
 from sim.rig.keyframes import minimum_jerk
 from sim.rig.rotations import quat, rotate
 from sim.tasks.relations import UP
-from sim.tasks.tracked_object import KNUCKLE
 from sim.world.scene import Scene, SceneObject
 
 TaskName = Literal["grasp", "move", "place", "handover"]  # the built-in tasks that have a motion
@@ -47,13 +47,13 @@ class PickUp(NamedTuple):
     @property
     def lift(self) -> np.ndarray:
         """What is left of the lift, once the pick-up has been made."""
-        heights = self.closing[:, KNUCKLE, 2]
+        heights = self.closing[:, MIDDLE_KNUCKLE, 2]
         return UP * max(0.0, LIFT_M - (heights[-1] - heights.min()))
 
     @property
     def lift_off(self) -> int:
         """The frame at which the hand began its last rise: the end, unless the pick-up includes a lift."""
-        heights = self.closing[::-1, KNUCKLE, 2]
+        heights = self.closing[::-1, MIDDLE_KNUCKLE, 2]
         lowest = np.minimum.accumulate(heights)
         rise = heights[np.logical_and.accumulate(heights < lowest + 2 * LEVEL_M)]
         return len(heights) - 1 - int((rise < rise.min() + LEVEL_M).argmax())
@@ -77,7 +77,7 @@ class Brief(NamedTuple):
         waiting = KeypointFit(self.side).fit((lining_up if len(lining_up) else closing)[0])
         assert waiting is not None
         on_table = np.r_[self.scene.objects[0].position[:2], 0] if self.hand is None else closing[-1, 8] * (1, 1, 0)
-        return head_for(waiting, (on_table + closing[-1, KNUCKLE] + self.pick_up.lift) / 2)
+        return head_for(waiting, (on_table + closing[-1, MIDDLE_KNUCKLE] + self.pick_up.lift) / 2)
 
     @property
     def shift(self) -> np.ndarray:
@@ -144,7 +144,10 @@ class SimulatedArm:
     def move(self, by: RigidTransform | np.ndarray, seconds: float | None = None) -> None:
         """Carry the hand as it is, by default at the generated reaches' pace."""
         by = by if isinstance(by, RigidTransform) else RigidTransform.from_translation(by)
-        metres = math.dist(by.apply(self.hand[KNUCKLE]), self.hand[KNUCKLE]) + TURNING_M * by.rotation.magnitude()
+        metres = (
+            math.dist(by.apply(self.hand[MIDDLE_KNUCKLE]), self.hand[MIDDLE_KNUCKLE])
+            + TURNING_M * by.rotation.magnitude()
+        )
         frames = max(1, round((seconds or travel_time(metres)) * self.clip.fps))
         self.play(np.repeat(self.hand[None], frames, axis=0), STILL, by)
 

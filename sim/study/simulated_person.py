@@ -12,6 +12,7 @@ import numpy as np
 from scipy.spatial.transform import RigidTransform, Rotation
 
 from sim.frame import TICK_HZ, Frame, HandSample, Sample
+from sim.hand import INDEX_TIP, MIDDLE_KNUCKLE
 from sim.hand.shape import HandShape, Side, thumbward
 from sim.inputs.clip_file import Clip
 from sim.inputs.reaches.holds import found_fits, miss
@@ -32,7 +33,7 @@ from sim.study.motions import (
 )
 from sim.tasks.relations import UP, Placed
 from sim.tasks.symmetry import stands_alike
-from sim.tasks.tracked_object import KNUCKLE, LIFTED_M
+from sim.tasks.tracked_object import LIFTED_M
 from sim.world.fields import field_shape
 
 DELAY_S = 0.2  # from seeing to moving: a usual visual reaction time
@@ -44,7 +45,7 @@ BESIDE_THE_SHOULDER_M = (0.45, -0.1, -0.15)  # from the eyes: outwards, ahead an
 SWING_S = (0.9, 1.7)  # each way, drawn evenly; the hand is then out of sight for some 0.6 to 1.1 s
 ROOM_BELOW_M = 0.1  # an object that is handed over
 AFTERWARDS_S = 2.0  # so that an object which rises late still has its time
-INDEX_TIP, PALM = 8, [0, 5, 9, 13, 17]  # keypoints
+PALM = [0, 5, 9, 13, 17]  # keypoints
 
 
 class View(NamedTuple):
@@ -109,7 +110,7 @@ class Behaviour:
         return planned
 
     def _swing(self, seconds: float) -> None:
-        brief, here = self._brief, self._arm.hand[KNUCKLE]
+        brief, here = self._brief, self._arm.hand[MIDDLE_KNUCKLE]
         outwards = -brief.shift / ACROSS_M
         ahead = np.cross(UP, outwards) * thumbward(brief.side)
         far = brief.head[:3] + BESIDE_THE_SHOULDER_M @ np.array([outwards, ahead, UP])

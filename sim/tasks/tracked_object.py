@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sim.frame import Frame
+from sim.hand import MIDDLE_KNUCKLE
 from sim.hand.shape import SIDES, Side
 from sim.rig.rotations import quat, rotate
 from sim.rig.vectors import ZERO, scale, sub
@@ -21,7 +22,6 @@ LYING_M_S, LYING_S = 0.005, 0.05  # an object that stays this level for this lon
 OUT_OF_SIGHT = math.radians(75)  # from where the head points: beyond a head-mounted tracker's 150°
 IN_SIGHT = math.radians(45)
 LOST_S = 0.2  # since a hand was last measured
-KNUCKLE = 9  # the middle finger's, which is the middle of the hand
 
 
 class Sight(NamedTuple):
@@ -77,7 +77,7 @@ class TrackedObject:
         if frame.robot:
             angle, is_lost = sight.angle_to(frame.robot.base[:3]), False
         elif hand := frame.hands.get(min(self.holding or self.hands)):
-            angle, is_lost = sight.angle_to(hand.joints[KNUCKLE, :3]), frame.time - hand.time > LOST_S
+            angle, is_lost = sight.angle_to(hand.joints[MIDDLE_KNUCKLE, :3]), frame.time - hand.time > LOST_S
         else:
             return None
         return True if angle < IN_SIGHT else False if is_lost or angle > OUT_OF_SIGHT else None

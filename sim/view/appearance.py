@@ -8,8 +8,7 @@ import numpy as np
 from PIL.Image import Image
 from trimesh import Trimesh
 
-from sim.world.meshes.paint import Paint, paint_of
-from sim.world.meshes.paint import linear as linear
+from sim.world.meshes.paint import Paint, linear, paint_of
 from sim.world.meshes.reader import load_pieces
 from sim.world.models.links import ModelLink
 from sim.world.scene import MeshFile
@@ -43,7 +42,7 @@ def _by_texture(pieces: list[Piece]) -> list[Piece]:
     groups: dict[int | None, list[Piece]] = {}
     for piece in pieces:
         groups.setdefault(hash(piece.picture.tobytes()) if piece.picture else None, []).append(piece)
-    return [_joined(group) for group in groups.values()]
+    return [joined(group) for group in groups.values()]
 
 
 def file_pieces(source: MeshFile) -> list[Piece]:
@@ -75,7 +74,7 @@ def _is_closed(vertices: np.ndarray, faces: np.ndarray) -> bool:
     return bool((np.bincount(igl.vertex_components(faces)[faces[:, 0]], np.linalg.det(vertices[faces])) >= 0).all())
 
 
-def _joined(pieces: list[Piece]) -> Piece:
+def joined(pieces: list[Piece]) -> Piece:
     firsts = np.cumsum([0] + [len(piece.attributes["position"]) for piece in pieces])
     faces = np.concatenate([piece.faces + first for piece, first in zip(pieces, firsts, strict=False)])
     attributes = {name: np.concatenate([piece.attributes[name] for piece in pieces]) for name in pieces[0].attributes}

@@ -1,8 +1,9 @@
 """Colour, depth and masks of a frame from named cameras, with no display."""
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from itertools import cycle
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 
@@ -28,7 +29,7 @@ class Shot(NamedTuple):
     extrinsics: np.ndarray  # (4, 4): from the world to the camera
 
 
-class CameraRig:
+class CameraRig(AbstractContextManager["CameraRig"]):
     """The cameras with these `names`: of `more_cameras`, else of the scene, else built in (`mounts.BUILT_IN`).
 
     `antialias` smooths the edges in the colour picture, and `quick` makes its shading plainer. Neither changes the
@@ -94,9 +95,6 @@ class CameraRig:
 
     def close(self) -> None:
         self._context.release()
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self.close()

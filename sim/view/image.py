@@ -1,7 +1,7 @@
 """Frames as arrays of pixels, with no display."""
 
 import sys
-from typing import Self
+from contextlib import AbstractContextManager
 
 import moderngl
 import numpy as np
@@ -9,7 +9,8 @@ import numpy as np
 from sim.errors import InputError
 from sim.frame import Frame
 from sim.view.camera import Camera
-from sim.view.renderer import Renderer, Target
+from sim.view.renderer import Renderer
+from sim.view.target import Target
 from sim.world.scene import Scene
 
 
@@ -28,7 +29,7 @@ def make_current(context: moderngl.Context) -> None:
     context.__enter__()
 
 
-class Photographer:
+class Photographer(AbstractContextManager["Photographer"]):
     """Draws the frames of one scene at one size, in a context of its own."""
 
     def __init__(
@@ -44,9 +45,6 @@ class Photographer:
         self.renderer.show(frame, overlays)
         self.renderer.draw(self._target, camera)
         return self._target.read()
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self.context.release()

@@ -6,11 +6,11 @@ import moderngl
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sim.view.appearance import linear
 from sim.view.camera import look_at
 from sim.view.gpu_mesh import screen_mesh
 from sim.view.programs import UNITS, Programs
 from sim.view.shadow_map import Draw, Resting, ShadowMap
+from sim.world.meshes.paint import linear
 from sim.world.scene import Light
 
 SHADOW_TEXELS, NEARNESS_TEXELS, SHADE_TEXELS = 2048, 256, 128

@@ -6,7 +6,10 @@ from weakref import WeakKeyDictionary
 import moderngl
 import numpy as np
 
-from sim.frame import Frame
+from sim.frame import Frame, HandSample
+from sim.hand import MIDDLE_KNUCKLE
+from sim.hand.kinematics import pose_hand
+from sim.hand.shape import HandShape
 from sim.sculpt.sculptures import Sculptures
 from sim.view.camera import Camera
 from sim.view.changes import Changes
@@ -22,9 +25,8 @@ from sim.view.robot_model import RobotModel
 from sim.view.room import Room
 from sim.view.target import Rectangle, Target
 from sim.view.variation import Variation
+from sim.world.contacts import CONTACT
 from sim.world.scene import Scene
-
-__all__ = ["OVERLAYS", "Panel", "Renderer", "Target"]
 
 
 class Renderer:
@@ -58,6 +60,13 @@ class Renderer:
         self._shown_panels: Sequence[Panel] = ()
         self._changes, self._shows = Changes() if keeps_pictures else None, 0
         self._pictures = WeakKeyDictionary[Target, tuple[int, bytes]]()  # the show and the camera that each holds
+
+    def warm_up(self, frame: Frame) -> None:
+        """Show the frame with a hand that touches something, as the first grasp would otherwise stall the picture."""
+        near = np.zeros(min(len(frame.objects), 1), CONTACT)
+        near["normal"] = near["normal_in_object"] = (0, 0, 1)
+        hand = HandSample(frame.time, "left", pose_hand(HandShape.typical("left"), np.zeros((5, 3, 3))))
+        self.show(frame._replace(hands={hand.side: hand}, near=near), frozenset(OVERLAYS))
 
     def vary(self, variation: Variation) -> None:
         """Use these lights and colours from the next `show` on."""
@@ -117,7 +126,7 @@ class Renderer:
 
     def _focus(self, frame: Frame) -> np.ndarray:
         """The middle of the table, or the part of a big one where the hands are. Each step redraws every shadow."""
-        places = [hand.joints[9, :3] for hand in frame.hands.values()] or frame.poses[:1, :3]
+        places = [hand.joints[MIDDLE_KNUCKLE, :3] for hand in frame.hands.values()] or frame.poses[:1, :3]
         places = frame.robot.links[:1, :3] if frame.robot else places
         return np.clip(np.round(sum(places) / max(len(places), 1), 1), -self._roaming, self._roaming)
 

@@ -4,9 +4,9 @@ import itertools
 
 import numpy as np
 
-from sim.view.appearance import linear
 from sim.view.gpu_mesh import GpuMesh
 from sim.view.programs import Programs
+from sim.world.meshes.paint import linear
 from sim.world.scene import Colour, Table
 
 TOP_M, LEG_M = 0.03, 0.05  # thicknesses

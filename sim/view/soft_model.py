@@ -7,7 +7,7 @@ from sim.runtime.compiled import kernel
 from sim.sculpt.boxes import RUN, corners_of, point_at, runs_near
 from sim.sculpt.face_origins import lineage
 from sim.sculpt.soft_body import SoftBody
-from sim.view.appearance import Piece, file_pieces
+from sim.view.appearance import Piece, file_pieces, joined
 from sim.view.gpu_mesh import GrowingMesh
 from sim.view.model import PER_COPY, Model, field_texture, picture_texture
 from sim.view.programs import Programs
@@ -21,9 +21,8 @@ class SoftLook:
 
     def __init__(self, body: SoftBody) -> None:
         self.body, self.pieces = body, file_pieces(body.item)
-        firsts = np.cumsum([0] + [len(piece.attributes["position"]) for piece in self.pieces])
-        self._faces = np.concatenate([piece.faces + first for piece, first in zip(self.pieces, firsts, strict=False)])
-        self._rows = np.concatenate([np.column_stack(list(piece.attributes.values())) for piece in self.pieces])
+        whole = joined(self.pieces)
+        self._faces, self._rows = whole.faces, np.column_stack(list(whole.attributes.values()))
         self._piece_of = np.repeat(range(len(self.pieces)), [len(piece.faces) for piece in self.pieces])
 
     def corners(self, faces: np.ndarray, around: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -5,7 +5,7 @@ import random
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from sim.view.appearance import linear
+from sim.world.meshes.paint import linear
 from sim.world.scene import Colour, Light, SceneObject
 
 OBJECT_SHARE = 0.35  # of an object's colour that is replaced, so that it can still be told by what remains

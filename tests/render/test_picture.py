@@ -13,7 +13,9 @@ from sim.rig.skinning import skinned_vertices
 from sim.view.appearance import load_appearance
 from sim.view.camera import Camera, look_at, perspective
 from sim.view.image import Photographer
-from sim.view.renderer import OVERLAYS, Panel, Target
+from sim.view.overlays import OVERLAYS
+from sim.view.panels import Panel
+from sim.view.target import Target
 from sim.world.bullet import pybullet
 from sim.world.scene import Light, MeshFile, Scene, SceneObject, Table
 

@@ -9,7 +9,7 @@ from scipy.spatial.transform import Rotation
 from sim.hand.skin import hand_skin
 from sim.rig.skinning import skinned_vertices
 from sim.studio.animation_file import load_animation
-from sim.view.stage.skin import staged_skin
+from sim.view.stage.stage import staged_skin
 from sim.world.bullet import pybullet
 from tests.truth import ray_casts
 from tests.truth.ray_casts import rays

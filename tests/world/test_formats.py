@@ -10,7 +10,8 @@ import trimesh
 from PIL import Image
 
 from sim import InputError, load_scene
-from sim.view.appearance import linear, load_appearance
+from sim.view.appearance import load_appearance
+from sim.world.meshes.paint import linear
 from sim.world.meshes.reader import load_geometry, load_model, load_pieces
 from sim.world.meshes.shape import load_shape
 from sim.world.meshes.side_files import side_files

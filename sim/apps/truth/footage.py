@@ -10,6 +10,7 @@ import numpy as np
 
 from sim.errors import InputError
 from sim.files.settings import unknown
+from sim.hand import MIDDLE_KNUCKLE
 from sim.rig.pose_library import own_poses_path
 from sim.studio.animation import Animation, Key
 from sim.studio.animation_file import built_in_animations, load_animation
@@ -17,8 +18,6 @@ from sim.studio.pose_fit import with_hand
 from sim.studio.posture import UPRIGHT, hand_poses
 from sim.view.stage.cameras import FLESH_M, Box
 from sim.view.stage.stage import StagedHand
-
-MIDDLE_KNUCKLE = 9
 
 
 class Footage(NamedTuple):

@@ -8,7 +8,6 @@ from typing import Any
 
 from sim.inputs.webxr.tracking import Tracking
 from sim.session.live.clock import TURN_S
-from sim.session.live.frame_stream import FrameDecoder
 from sim.session.live.remote import NEXT, RemoteSession, Setup
 from sim.view.browser.address import Serving
 from sim.view.browser.link import PageTick
@@ -46,20 +45,20 @@ class _Session(RemoteSession):
 
     def __init__(self, pipe: Connection, setup: Setup) -> None:
         super().__init__(pipe, setup)
-        self._sending, self._frames, self._waiting = threading.Lock(), FrameDecoder(), False
+        self._sending = threading.Lock()
 
     def send(self, message: Any) -> None:
         with self._sending:
             super().send(message)
 
     def next_tick(self) -> PageTick | None:
-        if not self._waiting:
+        if not self._asked:
             self.send(NEXT)
-        self._waiting = not self._pipe.poll(STARTING_S)
-        if self._waiting:
+        self._asked = not self._pipe.poll(STARTING_S)
+        if self._asked:
             return None
         tick: PageTick = self._pipe.recv()
-        self.frame = self._frames.decode(tick.frame)
+        self.frame = self._decoder.decode(tick.frame)
         return tick._replace(frame=self.frame)
 
 

@@ -19,8 +19,9 @@ from sim.view.browser.remote_gl import Change, Context, Screen
 from sim.view.camera import Camera
 from sim.view.controls import messages
 from sim.view.late_latching import at_newest_palms
-from sim.view.renderer import Panel, Renderer, Target
-from sim.view.warm_up import warm_up_renderer
+from sim.view.panels import Panel
+from sim.view.renderer import Renderer
+from sim.view.target import Target
 from sim.world.scene import Scene
 
 FREE_AT_M = 0.01  # a digit that is this far from everything follows the page's newest joints alone
@@ -48,7 +49,7 @@ class PagePicture:
         self._renderer = Renderer(self.context, scene, keeps_shadows=False)
         self._renderer.limbs.hurried = True
         # Whatever has been drawn once is sent with the first message, so that a hand's coming stalls nothing.
-        warm_up_renderer(self._renderer, first)
+        self._renderer.warm_up(first)
         hands = {side: HandSample(0.0, side, pose_hand(HandShape.typical(side), np.zeros((5, 3, 3)))) for side in SIDES}
         blank = self.context.texture((1, 1), 4, bytes(4))
         self._draw(first._replace(hands=hands), [Panel(np.eye(4), blank)])

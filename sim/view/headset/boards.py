@@ -12,12 +12,13 @@ from PIL import Image, ImageDraw, ImageFont
 
 from sim.avatar.limbs.torso import facing
 from sim.frame import Frame
+from sim.hand import INDEX_TIP
 from sim.hand.shape import Side
 from sim.session.live.remote import RemoteSession
 from sim.view import controls
 from sim.view.camera import look_at
 from sim.view.controls import Button, Message
-from sim.view.renderer import Panel
+from sim.view.panels import Panel
 
 COLUMNS, ROWS = 2, 4
 MORE_ROWS = 4  # below those, for the buttons that only some scenes have
@@ -27,7 +28,6 @@ ARMING_M, NEAR_M = 0.012, 0.08  # a fingertip presses by coming from between the
 REST_S = 0.5  # between presses, since a button may turn into its opposite
 FOLLOW_M, FOLLOW_TURN = 0.45, math.radians(110)
 MESSAGES_WIDTH_M = 0.7
-INDEX_TIP = 8
 BUTTON_PIXELS = (384, 176)
 BOARD_PIXELS = (1280, 512)
 BUTTON_COLOURS = {"idle": (38, 62, 98, 240), "near": (62, 110, 180, 250), "pressed": (60, 170, 100, 255)}

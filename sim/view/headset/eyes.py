@@ -12,7 +12,8 @@ from sim.inputs.steamvr.connection import SteamVr
 from sim.rig.axes import turned_axes
 from sim.rig.rotations import quat
 from sim.view.camera import FAR_M, NEAR_M, Camera, perspective
-from sim.view.renderer import Renderer, Target
+from sim.view.renderer import Renderer
+from sim.view.target import Target
 
 
 class Eyes(Compositor):

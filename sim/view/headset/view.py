@@ -1,9 +1,9 @@
 """Everything that the person in the headset sees and does, one frame at a time."""
 
 import moderngl
-import numpy as np
 
 from sim.frame import Frame, HeadSample, Status
+from sim.hand.kinematics import AT_ORIGIN
 from sim.inputs.steamvr.connection import SteamVr
 from sim.inputs.steamvr.errors import DASHBOARD
 from sim.participant import StatusFilter
@@ -12,9 +12,9 @@ from sim.view.camera import Camera
 from sim.view.controls import glove_buttons, messages
 from sim.view.headset.boards import Boards, offered_buttons
 from sim.view.headset.eyes import Eyes
-from sim.view.renderer import Panel, Renderer
+from sim.view.panels import Panel
+from sim.view.renderer import Renderer
 from sim.view.table_placement import TablePlacer
-from sim.view.warm_up import warm_up_renderer
 
 NAME = "headset"
 
@@ -24,13 +24,13 @@ class HeadsetView:
         self, steamvr: SteamVr, context: moderngl.Context, session: RemoteSession, placer: TablePlacer | None = None
     ) -> None:
         self.eyes = Eyes(steamvr, context)
-        self.cameras: list[Camera] = self.eyes.cameras(np.array([0, 0, 0, 0, 0, 0, 1.0]))  # of the last pictures
+        self.cameras: list[Camera] = self.eyes.cameras(AT_ORIGIN)  # of the last pictures
         self.panels: list[Panel] = []
         self.placer = placer or TablePlacer(session)
         self._steamvr, self._session = steamvr, session
         self._renderer, self._boards = Renderer(context, session.scene), Boards(context)
         self._renderer.limbs.hurried = True
-        warm_up_renderer(self._renderer, session.frame)
+        self._renderer.warm_up(session.frame)
         self._told = StatusFilter(Status(NAME))
 
     def draw(self, overlays: frozenset[str] = frozenset()) -> Frame:

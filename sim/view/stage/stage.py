@@ -1,20 +1,22 @@
 """Drawing the hand: `show` a pose once, then `draw` it for each view."""
 
+import functools
 from typing import Literal, NamedTuple, Self, get_args
 
+import igl
 import moderngl
 import numpy as np
 
-from sim.hand.shape import SIDES, Side
-from sim.hand.skin import skin_marks
+from sim.hand.shape import SIDES, HandShape, Side
+from sim.hand.skin import hand_skin, skin_marks
 from sim.hand.skin_bones import BONES, skin_bones
+from sim.rig.skinning import Skin
 from sim.view.camera import Camera
 from sim.view.hand_parts import part_attributes
 from sim.view.lighting import Lighting
 from sim.view.programs import Programs
 from sim.view.skinned_mesh import SkinnedMesh
 from sim.view.stage.background import GREY, Backdrop, Background
-from sim.view.stage.skin import staged_skin
 from sim.view.target import MeasuredTarget, Target
 from sim.world.scene import Light
 
@@ -22,6 +24,22 @@ Style = Literal["shaded", "coloured", "wireframe"]
 STYLES: tuple[Style, ...] = get_args(Style)
 # Fixed in the world, so that all cameras see one scene, and placed so that none sees only shade.
 LIGHTS = (Light((0.7, -1.0, 1.6)), Light((-1.0, 0.8, -0.2), strength=0.4), Light((0.5, -0.2, -1.0), strength=0.45))
+TIP_UNDER_SKIN_M = 0.0001
+
+
+@functools.cache
+def staged_skin(side: Side) -> Skin:
+    """The hand's skin, stretched to reach each fingertip's keypoint.
+
+    Meshing leaves it over half a millimetre short, which in a large picture would put those keypoints off the mask.
+    """
+    skin = hand_skin(side)
+    vertices, faces, rest_to_bone = np.array(skin.vertices, float), np.array(skin.faces, int), skin.rest_to_bone.copy()
+    for bone, length in zip(range(3, 16, 3), HandShape.typical(side).lengths[:, 2], strict=True):
+        along, _, _, start = np.linalg.inv(rest_to_bone[bone])[:3].T.copy()
+        reach = igl.ray_mesh_intersect(start, along, vertices, faces)[0][1]
+        rest_to_bone[bone, 0] *= (length + TIP_UNDER_SKIN_M) / reach
+    return skin._replace(rest_to_bone=rest_to_bone)
 
 
 class StagedHand(NamedTuple):

@@ -1,7 +1,7 @@
 """The operator's panels and keys for a live session, over either the window's own picture or the headset's."""
 
 from collections.abc import Sequence
-from typing import Self
+from contextlib import AbstractContextManager
 
 import numpy as np
 from imgui_bundle import imgui
@@ -42,7 +42,7 @@ KEYS = [("R", "reset"), ("H", "hide the panels")]
 EDITOR, SCULPTING, DIAGNOSTICS = "Edit scene", "Sculpting", "Diagnostics"
 
 
-class Console:
+class Console(AbstractContextManager["Console"]):
     """In a blinded session it offers no panel, recording or editing: those would tell or change the condition."""
 
     def __init__(self, window: Window, session: RemoteSession) -> None:
@@ -98,9 +98,6 @@ class Console:
         self._choices.draw(frame, self._session.send)
         draw_progress(self._importer)
         draw_refusal(self._importer)
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self._importer.close()

@@ -3,9 +3,9 @@
 import ctypes
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import glfw
 import imgui_bundle
@@ -23,7 +23,7 @@ BACKGROUND = (0.08, 0.09, 0.11)
 _MODIFIERS = (glfw.KEY_LEFT_CONTROL, glfw.KEY_RIGHT_CONTROL, glfw.KEY_LEFT_SHIFT, glfw.KEY_RIGHT_SHIFT)
 
 
-class Window:
+class Window(AbstractContextManager["Window"]):
     """Use it in a `with`, and draw inside `for _ in window.frames()`. Ctrl+Q closes it."""
 
     def __init__(self, title: str, vsync: bool = True) -> None:
@@ -88,9 +88,6 @@ class Window:
         self.context.screen.clear(*BACKGROUND)
         imgui.backends.opengl3_render_draw_data(imgui.get_draw_data())
         glfw.swap_buffers(self._handle)
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self._owned.close()

@@ -11,8 +11,8 @@ from sim.frame import Frame, Reset
 from sim.inputs import mouse
 from sim.rig.vectors import Vec
 from sim.view.camera import Camera
-from sim.view.renderer import Renderer, Target
-from sim.view.warm_up import warm_up_renderer
+from sim.view.renderer import Renderer
+from sim.view.target import Target
 from sim.view.window.canvas import Canvas
 from sim.view.window.orbit import Orbit
 from sim.view.window.shell import Window
@@ -33,7 +33,7 @@ class Viewport:
     def __init__(self, window: Window, scene: Scene, first: Frame, space: Box = WORK_SPACE) -> None:
         """`space` is always in the picture."""
         self.orbit, self.renderer, self._canvas = Orbit(), Renderer(window.context, scene), Canvas(window)
-        warm_up_renderer(self.renderer, first)
+        self.renderer.warm_up(first)
         self.renderer.limbs.hurried = True
         self._space, self._goals = space, list[tuple[float, ...]]()
         self._fit(extent(first, space))

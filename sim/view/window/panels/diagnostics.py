@@ -12,7 +12,7 @@ from sim.hand.shape import REGIONS, SIDES, Side
 from sim.runtime import plugins
 from sim.session.live.remote import RemoteSession, Timing
 from sim.session.live.terminal import describe
-from sim.view.renderer import OVERLAYS
+from sim.view.overlays import OVERLAYS
 from sim.view.window.widgets import FAULT, make_room, section
 
 GLOW_S = 0.5  # a pulse itself is over before the eye has found it
