@@ -34,6 +34,7 @@ def run(arguments: argparse.Namespace) -> int:
     from sim.inputs.clip_file import load_clip_with_object
     from sim.sculpt.mesh_writer import check_destination, save_mesh
     from sim.session.session import Session
+    from sim.session.stages.sculpting import SculptingStage
     from sim.world.meshes.reader import WrongUnits
 
     sigma = SIGMA_M if arguments.sigma is None else arguments.sigma
@@ -50,12 +51,13 @@ def run(arguments: argparse.Namespace) -> int:
         choices = " or ".join(f"--units {units} ({size:.3g} m)" for units, size in error.sizes.items())
         raise InputError(f"{item.mesh}: no hand's size in {item.units}; give {choices or 'it in metres'}") from None
     with session:
-        assert session.sculpting
-        session.sculpting.presses_per_tick = None
+        sculptor = session.stage(SculptingStage).sculptor
+        assert sculptor
+        sculptor.presses_per_tick = None
         session.tick([SetSigma(sigma), UseDentMethod(arguments.method)])
         for _ in range(int(np.ceil((len(clip.keypoints) - 1) * TICK_HZ / clip.fps))):
             session.tick()
-        body = session.sculpting.soft[0]
+        body = sculptor.soft[0]
     save_mesh(body, arguments.out, arguments.overwrite)
     moved = np.linalg.norm(body.clay.points - body.clay.rests, axis=1)
     did = f"{np.count_nonzero(moved):,} vertices moved, by up to {moved.max() * 1000:.1f} mm"

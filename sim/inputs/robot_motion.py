@@ -13,7 +13,7 @@ from sim.files.kinds import is_mcap
 from sim.frame import TICK_HZ, Command, HeadSample, Reset, Restore, RobotFile, RobotSample, Sample, StartRecording
 from sim.inputs.clip_file import load_clip
 from sim.inputs.source import Source
-from sim.robot.interpolation import blend_samples
+from sim.rig.poses import blend, pose
 from sim.robot.model import load_robot
 from sim.robot.motion import RobotMotion
 from sim.world.meshes.shape import load_shape
@@ -56,9 +56,10 @@ class MotionSource(Source):
         place = min(tick * self._motion.fps / TICK_HZ, len(self.times) - 1)
         before = int(place + 1e-9)
         after = before if before + 1 in self._jumps else min(before + 1, len(self.times) - 1)
-        start, end = (RobotSample(time, self._motion.base[own], self._targets[own]) for own in (before, after))
+        share, (start, end) = max(place - before, 0.0), self._targets[[before, after]]
+        base = np.concatenate(blend(*(pose(self._motion.base[own].tolist()) for own in (before, after)), share))
         heads = [self._heads[tick]._replace(time=time)] if tick in self._heads else []
-        return [*heads, blend_samples(start, end, max(place - before, 0.0))]
+        return [*heads, RobotSample(time, base, start + share * (end - start))]
 
     def settings(self) -> dict[str, Any]:
         return {"input": "retargeted", "robot": self._motion.robot.stem, "verified": self._motion.verified}

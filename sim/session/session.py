@@ -3,24 +3,21 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, ExitStack
-from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from sim.frame import TICK_HZ, Command, Frame, Restore, SessionState, StartRecording, UseScene
 from sim.grasp.rule import DEFAULT_RULE
-from sim.participant import Participant, dispatch, handles
+from sim.participant import Participant, call, dispatch, handles
 from sim.runtime.interrupts import unbroken
 from sim.session.stages import build_stages
 from sim.session.stages.grasping import release_all
-from sim.session.stages.sculpting import SculptingStage
-from sim.session.stages.stage import Tick
+from sim.session.stages.stage import Tick, TickStage
 from sim.world.meshes.shape import load_shape
 from sim.world.scene import Scene
 from sim.world.world import ShapeLoader, World
 
-if TYPE_CHECKING:
-    from sim.sculpt.sculptor import Sculptor
-
 Joined = TypeVar("Joined", bound=Participant)
+AnyStage = TypeVar("AnyStage", bound=TickStage)
 _DOING_NOTHING = (Participant.commands, Participant.poll, Participant.take)  # inherited, so a tick need not call them
 
 
@@ -60,8 +57,8 @@ class Session(AbstractContextManager["Session"]):
         """Add a participant between ticks. It needs only some of the methods, and `watch` may stand for `take`."""
         if not any(participant is other for other in self.participants):
             self.participants.append(participant)
-            self._owned.callback(getattr(participant, "close", lambda: None))
-            getattr(participant, "enter_scene", lambda _: None)(self.scene)
+            self._owned.callback(call, participant, "close")
+            call(participant, "enter_scene", self.scene)
             for name in ("commands", "apply", "poll", "feel", "watch", "take"):
                 method = getattr(participant, name, None)
                 if callable(method) and getattr(method, "__func__", None) not in _DOING_NOTHING:
@@ -92,10 +89,8 @@ class Session(AbstractContextManager["Session"]):
         for stage in self.stages:
             stage.prepare(self._tick)
 
-    @property
-    def sculpting(self) -> "Sculptor | None":
-        """What has the soft bodies' meshes, if there are any."""
-        return next(stage.sculptor for stage in self.stages if isinstance(stage, SculptingStage))
+    def stage(self, kind: type[AnyStage]) -> AnyStage:
+        return next(stage for stage in self.stages if isinstance(stage, kind))
 
     def close(self) -> None:
         with unbroken():  # dents and recordings are being saved

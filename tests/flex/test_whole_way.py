@@ -8,6 +8,7 @@ import pytest
 from sim.frame import TICK_HZ, AddObject, Calibrate
 from sim.hand.kinematics import angles_of
 from sim.session.session import Session
+from sim.session.stages.sculpting import SculptingStage
 from sim.world.scene import Scene
 from tests.sculpt.poking import TOP, as_mesh, slab
 
@@ -54,7 +55,7 @@ def test_voltages_become_a_dent(board, opened, profiles, tmp_path):
         assert bend(0).dents.total == 0
         for share in [*np.linspace(0.4, 1, 40), 1, 1, 1, 0]:
             bend(share * POKE)
-        mesh = as_mesh(session.sculpting.soft[0].clay)
+        mesh = as_mesh(session.stage(SculptingStage).sculptor.soft[0].clay)
 
     top = mesh.vertices[(mesh.vertices[:, 2] > 0) & (np.abs(mesh.vertices[:, :2]).max(axis=1) < 0.07)]
     deepest = top[top[:, 2].argmin()]

@@ -9,6 +9,7 @@ from sim.hand.kinematics import pose_hand
 from sim.hand.shape import HandShape
 from sim.sculpt.gaussian import Press
 from sim.session.session import Session
+from sim.session.stages.sculpting import SculptingStage
 from sim.world.scene import Scene
 from tests.puppet import Puppet, box, path
 
@@ -43,7 +44,9 @@ def sculpt(items, seconds, right, left=None, commands=None, sinks=()):
     sources = [Puppet(hand, side) for hand, side in ((right, "right"), (left, "left")) if hand]
     due = {round(time * TICK_HZ): given for time, given in (commands or {}).items()}
     with Session(Scene(objects=tuple(items)), sources, sinks) as session:
-        return [session.tick(due.get(tick, ())) for tick in range(round(seconds * TICK_HZ))], session.sculpting.soft
+        return [session.tick(due.get(tick, ())) for tick in range(round(seconds * TICK_HZ))], session.stage(
+            SculptingStage
+        ).sculptor.soft
 
 
 def as_mesh(clay):

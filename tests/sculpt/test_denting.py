@@ -8,6 +8,7 @@ from sim.frame import Redo, Reset, SetSigma, Undo, UseDentMethod
 from sim.sculpt.base_mesh import weld
 from sim.sculpt.clay import Clay
 from sim.session.session import Session
+from sim.session.stages.sculpting import SculptingStage
 from sim.world.scene import Scene
 from tests.puppet import FLAT, Puppet, box, events, path, pinching, placed, solid
 from tests.sculpt.poking import TOP, as_mesh, pointing, poke, random_stroke, sculpt, slab
@@ -74,7 +75,7 @@ def test_firmer_clay_takes_a_shallower_dent_and_rigid_scenes_have_no_stage(tmp_p
     _, soft = sculpt([slab(tmp_path, softness=0.5)], 1.2, poke())
     assert depths(soft[0].clay)[1].max() == pytest.approx(0.003, abs=0.0003)
     with Session(Scene(objects=(slab(tmp_path, softness=0.0),)), []) as session:
-        assert session.sculpting is None
+        assert session.stage(SculptingStage).sculptor is None
 
 
 def test_every_finger_of_a_flat_hand_dents_and_feels_it(tmp_path):
@@ -161,7 +162,7 @@ def test_work_done_between_ticks_changes_no_contact_and_no_dent(tmp_path):
             for _ in range(120):
                 contacts.append(session.tick().near.tolist())
                 between(session)
-            return repr(contacts), session.sculpting.soft[0].clay.points
+            return repr(contacts), session.stage(SculptingStage).sculptor.soft[0].clay.points
 
     (contacts, points), (prepared_contacts, prepared_points) = run(lambda _: None), run(Session.prepare)
     assert points[:, 2].max() - points[np.hypot(*points[:, :2].T) < 0.002, 2].max() > 0.007

@@ -19,6 +19,7 @@ from sim.session.live.autosave import BRING_BACK, Autosave, Recovery
 from sim.session.live.mesh_saver import sculpture_folder
 from sim.session.live.sculpture_journal import abandoned_journals
 from sim.session.session import Session
+from sim.session.stages.sculpting import SculptingStage
 from sim.world.scene import Scene, SceneObject
 from tests.conftest import ROOT
 from tests.puppet import Puppet, events
@@ -37,7 +38,7 @@ from tests.sculpt.poking import as_mesh, poke, slab
 session = Session(Scene(objects=(slab(pathlib.Path(sys.argv[1])),)), [Puppet(poke()), Autosave()])
 for frame in live_frames(session):
     if frame.tick == 360:
-        print(as_mesh(session.sculpting.soft[0].clay).volume, flush=True)
+        print(as_mesh(session.stage(SculptingStage).sculptor.soft[0].clay).volume, flush=True)
 """
 
 
@@ -65,7 +66,7 @@ def test_a_killed_session_is_recovered_and_offered_at_the_next_start(tmp_path, c
         assert BRING_BACK in offer.choices
         session.tick([Choose("recovery", BRING_BACK)])
         assert not tick_until(session, lambda frame: frame.objects).statuses["recovery"].choices
-        assert as_mesh(session.sculpting.soft[0].clay).volume == pytest.approx(volume, abs=1e-9)
+        assert as_mesh(session.stage(SculptingStage).sculptor.soft[0].clay).volume == pytest.approx(volume, abs=1e-9)
     (saved,) = sculpture_folder().glob("*.ply")
     assert str(saved) in capsys.readouterr().err and not list(sculpture_folder().glob("unsaved/*"))
 

@@ -7,6 +7,7 @@ from scipy.spatial.transform import Rotation
 from sim.frame import Reset, Steering
 from sim.inputs.mouse import MouseHand
 from sim.session.session import Session
+from sim.session.stages.sculpting import SculptingStage
 from sim.world.meshes.reader import load_geometry
 from sim.world.scene import Scene, SceneObject
 from sim.world.scene_file import load_scene, locate
@@ -176,7 +177,7 @@ def test_a_click_dents_clay_and_holding_the_button_dents_it_deeper(play):
     for down_for in (0, 10):
         player = play(Scene(objects=(box((0.12, 0.12, 0.06), (0.0, 0.0), softness=1.0, fixed=True),)))
         player.press((0.0, 0.0, 0.06), down_for=down_for)
-        points = player.session.sculpting.soft[0].clay.points
+        points = player.session.stage(SculptingStage).sculptor.soft[0].clay.points
         depths.append(0.03 - points[(np.hypot(*points[:, :2].T) < 0.01) & (points[:, 2] > -0.029), 2].min())
     assert 0.003 < depths[0] < depths[1] - 0.005
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from sim.errors import InputError
 from sim.frame import Choose, Dent, Frame, Status
-from sim.participant import handles
+from sim.participant import StatusFilter, handles
 from sim.session.live.mesh_import import SessionImporter
 from sim.session.live.mesh_saver import MeshSaver, save_sculpture, sculpture_folder
 from sim.session.live.sculpture_journal import SculptureJournal, abandoned_journals
@@ -28,7 +28,7 @@ class Autosave(MeshSaver):
         self._dents: dict[int, list[Dent]] = defaultdict(list)
         self._journals: dict[int, SculptureJournal] = defaultdict(SculptureJournal)
         self._sorted = self._journalled = 0  # how many dents are in `_dents`, and on the disk
-        self._due, self._status = 0.0, Status(AUTOSAVE)
+        self._due, self._told = 0.0, StatusFilter(Status(AUTOSAVE))
         self._writer = ThreadPoolExecutor(1)
         self._writing: Future[None] | None = None
 
@@ -73,9 +73,8 @@ class Autosave(MeshSaver):
         except OSError as error:
             fault = f"{sculpture_folder()}: {error.strerror}, so a crash would lose the sculpting; press Save"
             status = Status(AUTOSAVE, faults=(fault,))
-        if status != self._status:
-            self._status = status
-            self.send(status)
+        for changed in self._told.changes(status):
+            self.send(changed)
 
 
 class Recovery(SessionImporter):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from sim.errors import InputError
 from sim.frame import Frame, RobotFile, Status, UseRobot
 from sim.inputs.mouse import MouseHand
-from sim.participant import Mailbox, Participant
+from sim.participant import Mailbox, Participant, StatusFilter
 from sim.robot.model import Robot
 from sim.session.live.warm_up import warm_up_robot
 from sim.world.scene import Scene
@@ -18,7 +18,7 @@ class LiveRobot(Mailbox):
 
     def __init__(self, robot: Robot) -> None:
         super().__init__()
-        self._robot, self._file, self._prompt = robot, RobotFile(str(robot.path)), ""
+        self._robot, self._file, self._told = robot, RobotFile(str(robot.path)), StatusFilter(Status(NAME))
         self.send(UseRobot(self._file))
 
     def enter_scene(self, scene: Scene) -> None:
@@ -34,6 +34,5 @@ class LiveRobot(Mailbox):
     def take(self, frame: Frame) -> None:
         side = self._robot.side
         prompt = f"The robot follows your {side} hand" if frame.hands and side not in frame.hands else ""
-        if prompt != self._prompt:
-            self._prompt = prompt
-            self.send(Status(NAME, prompt=prompt))
+        for changed in self._told.changes(Status(NAME, prompt=prompt)):
+            self.send(changed)

@@ -1,10 +1,9 @@
-"""The steps of one tick, one in each module."""
+"""The steps of one tick."""
 
-from sim.session.stages.contacts import ContactStage
 from sim.session.stages.grasping import GraspStage
 from sim.session.stages.haptics import HapticsStage
 from sim.session.stages.limbs import LimbStage
-from sim.session.stages.physics import PhysicsStage
+from sim.session.stages.physics import ContactStage, PhysicsStage
 from sim.session.stages.robot import RobotStage
 from sim.session.stages.sculpting import SculptingStage
 from sim.session.stages.sensing import SensingStage

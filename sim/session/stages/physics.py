@@ -1,4 +1,4 @@
-"""The stage that turns holds and pushes into motion."""
+"""The world's two stages: finding contacts, and later turning holds and pushes into motion."""
 
 from msgspec.structs import replace
 
@@ -7,6 +7,11 @@ from sim.participant import handles
 from sim.session.stages.stage import Memory, Tick, TickStage
 from sim.world.editing import assembly, deleted, restart
 from sim.world.snapshot import restore_world, snapshot_world
+
+
+class ContactStage(TickStage):
+    def run(self, tick: Tick) -> None:
+        tick.world.touch()
 
 
 class PhysicsStage(TickStage):
