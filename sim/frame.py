@@ -13,7 +13,10 @@ from msgspec import Struct
 from sim.hand.shape import Side
 from sim.rig.vectors import ZERO, Vec
 from sim.world.contacts import is_touching
+from sim.world.editing import is_present
+from sim.world.fields import field_shape
 from sim.world.holding import Hold
+from sim.world.placement import bounds
 from sim.world.scene import Scene, SceneObject
 from sim.world.world import Body
 
@@ -447,3 +450,12 @@ class Frame(NamedTuple):
     def contacts(self) -> np.ndarray:
         """The records of `near` that touch."""
         return self.near[is_touching(self.near)]
+
+    @property
+    def present(self) -> list[int]:
+        """The bodies that have not been deleted."""
+        return np.flatnonzero(is_present(self.poses)).tolist()
+
+    def box(self, body: int) -> np.ndarray:
+        """The lowest and the highest corner of the box round an object, along the world's axes."""
+        return bounds(field_shape(self.objects[body].item), self.poses[body])

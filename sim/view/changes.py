@@ -16,8 +16,6 @@ from sim.view.camera import Camera
 from sim.view.room import TOP_M
 from sim.view.target import Rectangle
 from sim.world.editing import is_present
-from sim.world.fields import field_shape
-from sim.world.placement import bounds
 from sim.world.world import Body
 
 FLESH_M = 0.055  # the most that a typical hand's skin or sleeve stands out from its keypoints and elbow
@@ -42,7 +40,7 @@ class Changes:
         moved = np.flatnonzero((frame.poses != self._poses).any(axis=1))
         before = np.r_[self._boxes[moved], self._hand_boxes]
         for body in moved.tolist():
-            self._boxes[body] = bounds(field_shape(frame.objects[body].item), frame.poses[body])
+            self._boxes[body] = frame.box(body)
         self._hand_boxes = _hand_boxes(frame, drawn)
         self._setting, self._objects, self._poses, self._points = setting, frame.objects, frame.poses.copy(), None
         if is_same and light[2] > LOWEST_LIGHT:

@@ -5,7 +5,7 @@ import functools
 import itertools
 import os
 import weakref
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -200,11 +200,16 @@ def collision_shape(shape: Shape, client: int) -> int:
     if shape not in _part_files:
         _part_files[shape] = _as_obj_file(_inertial_parts(shape))
         weakref.finalize(shape, _part_files[shape].unlink, missing_ok=True)
-    file = _part_files[shape]
-    if str(file).isascii():
-        return int(create(fileName=str(file)))
-    with contextlib.chdir(file.parent):  # on Windows, C's fopen does not take UTF-8
-        return int(create(fileName=file.name))
+    with openable_name(_part_files[shape]) as name:
+        return int(create(fileName=name))
+
+
+@contextlib.contextmanager
+def openable_name(file: Path) -> Iterator[str]:
+    """A name by which PyBullet can open one of our files. On Windows, C's fopen does not take UTF-8."""
+    is_ascii = str(file).isascii()
+    with contextlib.nullcontext() if is_ascii else contextlib.chdir(file.parent):
+        yield str(file) if is_ascii else file.name
 
 
 def _create(client: int, mass: float, shape: int, place: Pose) -> int:

@@ -54,4 +54,4 @@ def restart(world: World, body: int, item: SceneObject) -> None:
         for other in np.flatnonzero(gaps <= bodies["radius"][each]).tolist():
             world.wake(other)
     world.near = world.near[~np.isin(world.near["body"], moved)]
-    world.restart(body, item)
+    world.restart(moved, item)

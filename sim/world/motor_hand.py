@@ -43,11 +43,59 @@ MOTION = np.dtype(  # all that is needed to make a `MotorHand` again, as it was
 )
 
 
-class MotorHand:
+class MotorBody:
+    """A jointed body in PyBullet, whose base is pulled as if by an arm, and whose joints have position motors."""
+
+    def __init__(self, client: int, handle: int, joints: list[int]) -> None:
+        """`joints` are PyBullet's indices, in the order in which their values are given and returned."""
+        self.client, self.handle, self._joints = client, handle, joints
+        self._wrist = pybullet.createConstraint(
+            handle, -1, -1, -1, pybullet.JOINT_FIXED, ZERO, ZERO, ZERO, IDENTITY, IDENTITY, client
+        )
+
+    def place(self, base: np.ndarray, angles: np.ndarray, speeds: np.ndarray | None = None) -> None:
+        """Put it somewhere at once: at rest, or moving as `speeds` once said."""
+        rates = [0.0] * (6 + len(angles)) if speeds is None else speeds.tolist()
+        pybullet.resetBasePositionAndOrientation(self.handle, base[:3].tolist(), base[3:].tolist(), self.client)
+        pybullet.resetBaseVelocity(self.handle, rates[:3], rates[3:6], self.client)
+        for joint, angle, rate in zip(self._joints, angles.tolist(), rates[6:], strict=True):
+            pybullet.resetJointState(self.handle, joint, angle, rate, self.client)
+
+    def read(self) -> tuple[np.ndarray, np.ndarray]:
+        """The base's pose, and the value of each joint."""
+        position, turn = pybullet.getBasePositionAndOrientation(self.handle, self.client)
+        states = pybullet.getJointStates(self.handle, self._joints, self.client)
+        return np.array(position + turn), np.array([state[0] for state in states])
+
+    def speeds(self) -> np.ndarray:
+        """The base's velocity and spin, then the rate of each joint."""
+        velocity, spin = pybullet.getBaseVelocity(self.handle, self.client)
+        states = pybullet.getJointStates(self.handle, self._joints, self.client)
+        return np.array([*velocity, *spin, *(state[1] for state in states)])
+
+    def remove(self) -> None:
+        pybullet.removeConstraint(self._wrist, self.client)
+        pybullet.removeBody(self.handle, self.client)
+
+    def _pull(self, base: np.ndarray, targets: np.ndarray, **motors: list[float]) -> None:
+        pybullet.changeConstraint(
+            self._wrist, *pose(base.tolist()), maxForce=WRIST_FORCE_N, physicsClientId=self.client
+        )
+        pybullet.setJointMotorControlArray(
+            self.handle,
+            self._joints,
+            pybullet.POSITION_CONTROL,
+            targets.tolist(),
+            physicsClientId=self.client,
+            **motors,
+        )
+
+
+class MotorHand(MotorBody):
     """One hand, made to the measure and in the pose of `joints`."""
 
     def __init__(self, bullet: Bullet, joints: np.ndarray) -> None:
-        self._client = client = bullet.client
+        client = bullet.client
         palm, solids = pose(joints[0]), capsules(joints)
         radii = (solids[:, 6] + PADDING_M).tolist()
         ends = [(untransform(palm, vec(solid)), untransform(palm, vec(solid[3:]))) for solid in solids[:4]]
@@ -60,7 +108,7 @@ class MotorHand:
             offsets += [untransform(palm, vec(solid)) if at_root else (math.dist(before[:3], solid[:3]), 0, 0), ZERO]
             parents += [0 if at_root else 2 * bone, 2 * bone + 1]
             shapes += [-1, bullet.capsules([(ZERO, (math.dist(solid[:3], solid[3:6]), 0.0, 0.0))], radius)]
-        self.handle: int = pybullet.createMultiBody(
+        self.handle = pybullet.createMultiBody(
             PALM_KG,
             bullet.capsules(ends, radii[0]),
             -1,
@@ -91,40 +139,24 @@ class MotorHand:
         _aim(joints, self._angles)
         for link, angle in enumerate(self._angles.tolist()):
             pybullet.resetJointState(self.handle, link, angle, physicsClientId=client)
-        self._wrist = pybullet.createConstraint(
-            self.handle, -1, -1, -1, pybullet.JOINT_FIXED, ZERO, ZERO, palm[0], IDENTITY, palm[1], client
-        )
+        super().__init__(client, self.handle, _LINKS)
 
     def chase(self, joints: np.ndarray) -> None:
-        pybullet.changeConstraint(
-            self._wrist, *pose(joints[0].tolist()), maxForce=WRIST_FORCE_N, physicsClientId=self._client
-        )
         _aim(joints, self._angles)
-        pybullet.setJointMotorControlArray(
-            self.handle,
-            _LINKS,
-            pybullet.POSITION_CONTROL,
-            self._angles.tolist(),
-            forces=[FLEXING_N_M, SPREADING_N_M] * 15,
-            positionGains=[JOINT_GAIN] * 30,
-            physicsClientId=self._client,
-        )
+        self._pull(joints[0], self._angles, forces=[FLEXING_N_M, SPREADING_N_M] * 15, positionGains=[JOINT_GAIN] * 30)
 
     def store(self, motion: np.void) -> None:
-        motion["wrist"] = np.concatenate(pybullet.getBasePositionAndOrientation(self.handle, self._client))
-        motion["velocities"] = pybullet.getBaseVelocity(self.handle, self._client)
-        motion["hinges"] = [own[:2] for own in pybullet.getJointStates(self.handle, _LINKS, self._client)]
+        (motion["wrist"], motion["hinges"][:, 0]), speeds = self.read(), self.speeds()
+        motion["velocities"], motion["hinges"][:, 1] = speeds[:6].reshape(2, 3), speeds[6:]
         motion["present"], motion["aims"] = True, self._angles
 
     def resume(self, motion: np.void) -> None:
-        pybullet.resetBasePositionAndOrientation(self.handle, *pose(motion["wrist"].tolist()), self._client)
-        pybullet.resetBaseVelocity(self.handle, *motion["velocities"].tolist(), self._client)
-        for link, (angle, rate) in enumerate(motion["hinges"].tolist()):
-            pybullet.resetJointState(self.handle, link, angle, rate, self._client)
+        angles, rates = motion["hinges"].T
+        self.place(motion["wrist"], angles, np.r_[motion["velocities"].ravel(), rates])
         self._angles[:] = motion["aims"]
 
     def is_left_behind(self, joints: np.ndarray) -> bool:
-        wrist = pybullet.getBasePositionAndOrientation(self.handle, self._client)[0]
+        wrist = pybullet.getBasePositionAndOrientation(self.handle, self.client)[0]
         return not math.dist(wrist, joints[0, :3]) < LEFT_BEHIND_M
 
     def presses(self, awake: dict[int, int]) -> np.ndarray:
@@ -137,14 +169,10 @@ class MotorHand:
                 [-point[9] * axis for axis in point[7]],
                 -np.dot(point[10::2], point[11::2]),
             )
-            for point in pybullet.getContactPoints(self.handle, physicsClientId=self._client)
+            for point in pybullet.getContactPoints(self.handle, physicsClientId=self.client)
             if point[9] > 0 and point[2] in bodies
         ]
         return np.array(rows, PRESS)
-
-    def remove(self) -> None:
-        pybullet.removeConstraint(self._wrist, self._client)
-        pybullet.removeBody(self.handle, self._client)
 
 
 class MotorHands:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from sim.errors import InputError
+from sim.errors import InputError, errors_about
 from sim.files.settings import BACKSLASH_REMEDY, read_settings, unknown
 from sim.world.joints.tree import grow_tree
 from sim.world.scene import (
@@ -31,10 +31,8 @@ def load_scene(name: str | Path = DEFAULT_SCENE) -> Scene:
     """A scene file or a built-in scene, with every mesh as an absolute path and every object named."""
     path = _find(str(name), Path(), "*.toml", "scene")
     scene = read_settings(path, Scene, SCENE_VERSION)
-    try:
+    with errors_about(path):
         return replace(scene, objects=locate_all(scene.objects, path.parent, scene.table))
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
 
 
 def load_cameras(name: str | Path) -> tuple[SceneCamera, ...]:

@@ -118,19 +118,15 @@ class World:
         self._take_out(body)
         self._take_shapes([body])
 
-    def restart(self, body: int, item: SceneObject) -> None:
-        """Give an object with no parent a new start, and put it there with its links at their start values."""
-        self.reshape(body, item)
-        moved = {item.name: body}
-        for number, (other, _) in enumerate(self.objects):
-            if other.parent in moved and other.parent:
-                moved[other.name] = number
-        for number in moved.values():
+    def restart(self, moved: Sequence[int], item: SceneObject) -> None:
+        """Give the first body of an assembly a new start, and put it there with its links at their start values."""
+        self.reshape(moved[0], item)
+        for number in moved:
             self._take_out(number)
             self.bodies[number] = np.zeros((), BODY)
             self._take_shapes([number])
             self._place(number)
-        self._join(self.mechanisms, moved.values())
+        self._join(self.mechanisms, moved)
 
     def embody(self, hands: HandBodies | None) -> None:
         """Choose the hands' bodies. These meet an object's convex shapes, so for them a hull will not do."""

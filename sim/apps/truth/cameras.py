@@ -15,7 +15,6 @@ from sim.frame import TICK_HZ, Frame
 from sim.record.robots import recorded_robot
 from sim.view.camera_rig import CameraRig
 from sim.view.labels import FIRST_OF_OBJECTS, label_names
-from sim.world.editing import is_present
 
 VERSION = 1
 MANIFEST, FRAMES = "cameras.json", "frames.jsonl"
@@ -63,7 +62,7 @@ def _contents(rig: CameraRig, frame: Frame) -> dict[str, Any]:
     """Where everything in the pictures is."""
     objects = {
         frame.objects[body].item.name: {"label": FIRST_OF_OBJECTS + body, "pose": frame.poses[body]}
-        for body in np.flatnonzero(is_present(frame.poses)).tolist()
+        for body in frame.present
     }
     hands = {side: joints[:, :3] for side, joints in rig.drawn_hands.items()}
     robot = None

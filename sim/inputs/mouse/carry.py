@@ -14,7 +14,7 @@ from sim.rig.rotations import from_rotation_vector, multiply, quat, rotate, unro
 from sim.world.editing import assembly, is_joined
 from sim.world.fields import field_shape
 from sim.world.meshes.shape import Shape
-from sim.world.placement import bounds, from_degrees
+from sim.world.placement import from_degrees
 
 LIFT_M, HIGHEST_M = 0.08, 1.2  # above the landing
 STANDOFF_M = 0.05  # above the object's top
@@ -41,7 +41,7 @@ def pick_up(arm: Arm, body: int, grip: MouseGrip) -> Motion:
     turn, frame = headed(grip.heading), arm.frame
     hand = Load(arm.points(arm.opened_for(grip.width), turn))
     own = _attached(frame, body)
-    height = max(bounds(field_shape(frame.objects[each].item), frame.poses[each])[1, 2] for each in own)
+    height = max(frame.box(each)[1, 2] for each in own)
     height += STANDOFF_M - grip.centre[2]
     standoff = arm.obstacles(own).hovering(hand, grip.centre + hand.foot, height) - hand.foot
     yield from arm.take_hold(grip.centre, turn, grip.width, standoff)

@@ -14,8 +14,6 @@ from sim.rig.poses import Pose, compose, pose, transform
 from sim.rig.rotations import IDENTITY, Quat, from_axes, from_rotation_vector, quat, rotate
 from sim.rig.vectors import ZERO, vec
 from sim.world.editing import is_joined, parent_of
-from sim.world.fields import field_shape
-from sim.world.placement import bounds
 from sim.world.scene import Joint
 
 BUTTON_TRAVEL_M = 0.03  # a slider with less is pressed, not gripped
@@ -85,7 +83,7 @@ def button_top(frame: Frame, obstacles: FrameObstacles, hit: Hit, axis: Axis, vi
     low, high = axis.limits
     if hit.body is None or axis.joint.type != "slider" or high - low > BUTTON_TRAVEL_M:
         return None
-    box = bounds(field_shape(frame.objects[hit.body].item), frame.poses[hit.body])
+    box = frame.box(hit.body)
     outward = axis.direction * -math.copysign(1, axis.direction @ view)
     top = obstacles.hit((box.mean(axis=0) + outward * math.dist(*box), -outward))
     return Hit(hit.body, top.point if top.body == hit.body else hit.point, outward)

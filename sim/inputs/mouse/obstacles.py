@@ -11,7 +11,6 @@ from sim.frame import Frame, Ray
 from sim.inputs.mouse.clearance import narrow_gaps, pointed_at, surface_at
 from sim.rig.axes import turned_axes
 from sim.rig.rotations import Quat
-from sim.world.editing import is_present
 from sim.world.fields import field_shape
 from sim.world.meshes.shape import Shape
 from sim.world.placement import bounds
@@ -58,7 +57,7 @@ class FrameObstacles:
 
     def __init__(self, frame: Frame, table: Table, ignoring: Collection[int] = ()) -> None:
         self._frame, self._room = frame, np.maximum(np.divide(table.size, 2) - EDGE_M, 0)
-        self._bodies = [body for body in np.flatnonzero(is_present(frame.poses)).tolist() if body not in ignoring]
+        self._bodies = [body for body in frame.present if body not in ignoring]
         self._shapes, self._poses = [self._shape(body) for body in self._bodies], frame.poses[self._bodies]
         self._reaches = np.array([_reach(shape) for shape in self._shapes])
 

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
-import numpy as np
 from msgspec.structs import replace
 
 from sim.errors import InputError
@@ -17,9 +16,9 @@ from sim.frame import Frame
 from sim.rig.rotations import quat
 from sim.runtime.cache import cache_folder
 from sim.session.live.mesh_saver import save_sculpture
-from sim.world.editing import is_joined, is_present, parent_of
+from sim.world.editing import is_joined, parent_of
 from sim.world.fields import field_shape
-from sim.world.placement import bounds, start_pose, to_degrees
+from sim.world.placement import start_pose, to_degrees
 from sim.world.scene import SCENE_VERSION, Joint, Scene, SceneObject
 
 UNMOVED = 1e-4  # in metres or quaternions
@@ -37,7 +36,7 @@ def save_scene(scene: Scene, frame: Frame, path: Path, overwrite: bool = False) 
 
     check_free(path, overwrite)
     items = []
-    for body in sorted(np.flatnonzero(is_present(frame.poses)).tolist(), key=lambda body: _stacking(frame, body)):
+    for body in sorted(frame.present, key=lambda body: _stacking(frame, body)):
         item = _with_own_mesh(standing(frame, body), frame, body, path.with_name(f"{path.stem}-meshes"))
         items.append(replace(item, mesh=_mesh_name(Path(item.mesh), path.parent)))
     table = {"version": SCENE_VERSION} | _changed_fields(replace(scene, objects=tuple(items)))
@@ -67,7 +66,7 @@ def _stacking(frame: Frame, body: int) -> float:
     item = frame.objects[body].item
     if is_joined(item, frame.joints):  # links stay after their parents
         return _stacking(frame, parent) if (parent := parent_of(frame.objects, body)) is not None else 0.0
-    base = bounds(field_shape(item), frame.poses[body])[0, 2]
+    base = frame.box(body)[0, 2]
     return 0.0 if item.fixed or base < ON_TABLE_M else base
 
 

@@ -17,9 +17,6 @@ from sim.view.window.canvas import Canvas
 from sim.view.window.orbit import Orbit
 from sim.view.window.shell import Window
 from sim.view.window.widgets import pressed
-from sim.world.editing import is_present
-from sim.world.fields import field_shape
-from sim.world.placement import bounds
 from sim.world.scene import Scene
 
 Box = tuple[Vec, Vec]
@@ -73,8 +70,8 @@ def extent(frame: Frame, space: Box = WORK_SPACE) -> np.ndarray:
     """The corners of all that the camera should hold. An object that has fallen to the floor is left out."""
     goals = (status.goal for status in frame.statuses.values() if status.goal)
     boxes = [np.array(space), *(np.array([(x - r, y - r, 0), (x + r, y + r, HAND_ROOM_M)]) for x, y, r in goals)]
-    for body in np.flatnonzero(is_present(frame.poses)):
-        low, high = bounds(field_shape(frame.objects[body].item), frame.poses[body])
+    for body in frame.present:
+        low, high = frame.box(body)
         if high[2] > 0 or frame.objects[body].item.fixed:
             boxes.append(np.array([low, np.add(high, (0, 0, HAND_ROOM_M))]))
     return np.array([corner for box in boxes for corner in itertools.product(*box.T)])

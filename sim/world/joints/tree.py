@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from sim.errors import InputError
+from sim.errors import InputError, errors_about
 from sim.files.settings import unknown
 from sim.world.scene import Joint, SceneObject
 
@@ -29,7 +29,7 @@ def grow_tree(items: Sequence[SceneObject]) -> Tree:
         return body
 
     for body, item in enumerate(items):
-        try:
+        with errors_about(item.name):
             if item.parent and item.parent not in numbers:
                 raise InputError(f"{unknown('parent', item.parent, list(numbers))}; a parent must be listed first")
             parent = numbers.get(item.parent, -1) if item.parent else -1
@@ -44,8 +44,6 @@ def grow_tree(items: Sequence[SceneObject]) -> Tree:
                 if low != high and not (items[low].joints and items[high].joints):
                     raise InputError(f"{joint.name} follows a joint of another loose object; make both objects fixed")
                 joined[high] = low
-        except InputError as error:
-            raise InputError(f"{item.name}: {error}") from None
         numbers[item.name] = body
     mechanism_of = {body: first(body) for body in sorted(joined)}
     for root, count in Counter(mechanism_of[body] for body in owners.values()).items():

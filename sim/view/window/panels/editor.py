@@ -16,9 +16,9 @@ from sim.view.controls import Send
 from sim.view.window.marks import YELLOW, draw_box
 from sim.view.window.mouse_input import ray_through
 from sim.view.window.widgets import button, lines, make_room, pointer, pressed
-from sim.world.editing import assembly, is_present
+from sim.world.editing import assembly
 from sim.world.fields import field_shape
-from sim.world.placement import bounds, to_degrees
+from sim.world.placement import to_degrees
 from sim.world.scene import SceneObject, Table
 
 KEYS = [("Click", "choose an object"), ("Drag", "move it"), ("Q, E", "turn it"), ("Delete", "delete it")]
@@ -51,7 +51,7 @@ class SceneEditor:
         if place and imgui.is_mouse_clicked(0):
             body = FrameObstacles(frame, self._table).hit(ray_through(camera, place)).body
             self._chosen, self._pressed_on_it = None if body is None else assembly(frame.objects, body)[0], True
-        if (body := self._chosen) is None or body not in _listed(frame):
+        if (body := self._chosen) is None or body not in frame.present:
             self._chosen = self._dragged = None
             return
         if frame.objects[body].item.parent:  # a link has only its mass to set
@@ -72,7 +72,7 @@ class SceneEditor:
         draw_box(_box(self.previewed(frame), assembly(frame.objects, body)), YELLOW, camera)
 
     def draw(self, frame: Frame) -> None:
-        listed = _listed(frame)
+        listed = frame.present
         height = (min(len(listed), ROWS_SHOWN) + 0.3) * imgui.get_text_line_height_with_spacing()
         if listed and imgui.begin_list_box("##objects", (-1, height)):
             for body in listed:
@@ -148,12 +148,8 @@ class SceneEditor:
         self._chosen = None
 
 
-def _listed(frame: Frame) -> list[int]:
-    return np.flatnonzero(is_present(frame.poses)).tolist()
-
-
 def _box(frame: Frame, bodies: list[int]) -> np.ndarray:
-    boxes = [bounds(field_shape(frame.objects[own].item), frame.poses[own]) for own in bodies]
+    boxes = [frame.box(own) for own in bodies]
     return np.array([np.min(boxes, axis=(0, 1)), np.max(boxes, axis=(0, 1))])
 
 

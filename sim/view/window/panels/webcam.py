@@ -9,9 +9,6 @@ from sim.inputs.webcam.source import Preview
 from sim.view.camera import Camera
 from sim.view.window.marks import GREEN, YELLOW, draw_path, draw_plumb_line
 from sim.view.window.widgets import card
-from sim.world.editing import is_present
-from sim.world.fields import field_shape
-from sim.world.placement import bounds
 from sim.world.scene import Table
 
 WIDTH_LINES = 14.0
@@ -27,7 +24,7 @@ class WebcamPanel:
 
     def draw(self, preview: Preview, frame: Frame, camera: Camera) -> None:
         """`camera` is the one whose picture fills the window."""
-        boxes = _bounding_boxes(frame)
+        boxes = np.reshape([frame.box(body) for body in frame.present], (-1, 2, 3))
         pinches = [hand.joints[[4, 8], :3].mean(axis=0) for hand in frame.hands.values()]
         marks = [(pinch, _top_under(pinch, boxes)) for pinch in pinches]
         for pinch, top in marks:
@@ -71,12 +68,6 @@ class WebcamPanel:
             drawing.add_circle_filled(on_map(pinch), 0.35 * imgui.get_font_size(), 0xFF000000)
             drawing.add_circle_filled(on_map(pinch), 0.27 * imgui.get_font_size(), GREEN if top else YELLOW)
         imgui.dummy((scale * size[0], scale * size[1]))
-
-
-def _bounding_boxes(frame: Frame) -> np.ndarray:
-    """(objects, 2, 3): each one's lowest and highest corner."""
-    present = np.flatnonzero(is_present(frame.poses))
-    return np.reshape([bounds(field_shape(frame.objects[own].item), frame.poses[own]) for own in present], (-1, 2, 3))
 
 
 def _top_under(point: np.ndarray, boxes: np.ndarray) -> float:
