@@ -31,6 +31,7 @@ platformdirs.user_data_path = lambda *_, **__: pathlib.Path(sys.argv[2])
 from sim.session.live.clock import live_frames
 from sim.session.live.autosave import Autosave
 from sim.session.session import Session
+from sim.session.stages.sculpting import SculptingStage
 from sim.world.scene import Scene, SceneObject
 from tests.puppet import Puppet
 from tests.sculpt.poking import as_mesh, poke, slab
