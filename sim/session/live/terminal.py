@@ -35,7 +35,7 @@ class Terminal(Participant):
 
     def _print(self, line: str, stream: TextIO) -> None:
         try:
-            print(line, file=stream, flush=True)
+            print(f"{line}\n", end="", file=stream, flush=True)  # one write, as other threads print too
         except BrokenPipeError as error:
             self._broken = error
 
