@@ -56,10 +56,10 @@ class MotionSource(Source):
         place = min(tick * self._motion.fps / TICK_HZ, len(self.times) - 1)
         before = int(place + 1e-9)
         after = before if before + 1 in self._jumps else min(before + 1, len(self.times) - 1)
-        share, (start, end) = max(place - before, 0.0), self._targets[[before, after]]
-        base = np.concatenate(blend(*(pose(self._motion.base[own].tolist()) for own in (before, after)), share))
+        share, bases, targets = max(place - before, 0.0), self._motion.base, self._targets
+        base = np.concatenate(blend(pose(bases[before].tolist()), pose(bases[after].tolist()), share))
         heads = [self._heads[tick]._replace(time=time)] if tick in self._heads else []
-        return [*heads, RobotSample(time, base, start + share * (end - start))]
+        return [*heads, RobotSample(time, base, targets[before] + share * (targets[after] - targets[before]))]
 
     def settings(self) -> dict[str, Any]:
         return {"input": "retargeted", "robot": self._motion.robot.stem, "verified": self._motion.verified}

@@ -8,7 +8,7 @@ from sim.hand.capsules import CAPSULES_PER_HAND, PARTS
 from sim.hand.shape import DIGITS, SIDES
 from sim.rig.poses import pose, untransform
 from sim.rig.rotations import unrotate
-from sim.rig.vectors import Vec, vec
+from sim.rig.vectors import Vec
 from sim.robot.body import RobotBody
 from sim.robot.model import Robot
 from sim.world.bullet import pybullet
@@ -57,8 +57,8 @@ class ContactReader:
                 found.setdefault(key, (self._parts[link], point, normal, -gap, np.zeros(3)))[-1][:] += force
         records = []
         for (index, collider), (part, point, normal, depth, force) in sorted(found.items()):
-            place, load = pose(poses[index].tolist()), vec(force.tolist())
+            place, (x, y, z) = pose(poses[index].tolist()), force.tolist()
             in_object = untransform(place, point), unrotate(place[1], normal)
             where = index, self._owner, part, collider, depth, 0.5, point, normal, *in_object
-            records.append((*where, load, unrotate(place[1], load)))
+            records.append((*where, (x, y, z), unrotate(place[1], (x, y, z))))
         return np.array(records, CONTACT) if records else NO_CONTACTS, forces
