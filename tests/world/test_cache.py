@@ -34,13 +34,14 @@ def test_an_entry_cut_or_flipped_anywhere_never_gives_a_wrong_result(folder, mon
     cache.cached_arrays("a", make)
     whole = (folder / "a.npz").read_bytes()
     monkeypatch.setattr(cache, "whole_file", lambda *_, **__: io.BytesIO())  # or it waits for the disk each time
-    for at in range(len(whole)):
-        for damaged in (whole[:at], whole[:at] + bytes([whole[at] ^ 4]) + whole[at + 1 :]):
-            (folder / "a.npz").unlink()
-            (folder / "a.npz").write_bytes(damaged)
-            assert {k: v.tolist() for k, v in cache.cached_arrays("a", make).items()} == {
-                k: v.tolist() for k, v in make().items()
-            }
+    with (folder / "a.npz").open("r+b", buffering=0) as file:
+        for at in range(len(whole)):
+            for damaged in (whole[:at] + bytes([whole[at] ^ 4]) + whole[at + 1 :], whole[:at]):
+                file.seek(0)
+                file.truncate(file.write(damaged))
+                assert {k: v.tolist() for k, v in cache.cached_arrays("a", make).items()} == {
+                    k: v.tolist() for k, v in make().items()
+                }
 
 
 def test_compiled_code_survives_two_writers_and_then_damage(tmp_path):

@@ -2,7 +2,7 @@
 <robot name="gripper">
   <material name="grey"><color rgba="0.5 0.5 0.5 1"/></material>
   <link name="palm">
-    <inertial><mass value="0.3"/></inertial>
+    <inertial><origin xyz="0.01 0 0"/><mass value="0.3"/><inertia ixx="0.0004" ixy="0" ixz="0" iyy="0.0001" iyz="0" izz="0.0004"/></inertial>
     <visual><geometry><box size="0.04 0.12 0.03"/></geometry><material name="grey"/></visual>
   </link>
   <link name="left">
