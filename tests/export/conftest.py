@@ -8,6 +8,6 @@ __all__ = ["take"]
 
 @pytest.fixture
 def no_pictures(monkeypatch):
-    """Heat maps as meshes alone, since their pictures take seconds."""
+    """Heat maps with empty files for their pictures, which take seconds."""
     for name in ("draw_heat", "draw_trajectories"):
-        monkeypatch.setattr(heatmap, name, lambda *_: None)
+        monkeypatch.setattr(heatmap, name, lambda path, *_: path.touch())

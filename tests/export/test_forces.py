@@ -16,7 +16,7 @@ FORCES = ["force_x_n", "force_y_n", "force_z_n"]
 OLD = Path(__file__).parents[1] / "record/version-1.mcap"
 
 
-def test_forces_reach_the_table_and_the_map(take, tmp_path):
+def test_forces_reach_the_table_and_the_map(take, tmp_path, no_pictures):
     """At every other tick of a grasp, one contact of the thumb presses with 5 N."""
     held = [frame for frame in take.frames if frame.holds][30:70]
     thumb = held[0].contacts[np.isin(held[0].contacts["part"], (1, 2, 3))][:1]

@@ -33,6 +33,8 @@ def test_a_hand_works_a_joint_and_leaves_it_there(kitchen, hands, joint, least, 
     assert least < frames[-1].joints[joint] < most
     assert not frames[-1].holds
     assert [name for name, value in frames[-1].joints.items() if value > 1e-6] == [joint]
+    if joint == "knob":  # which ticks every 30 degrees
+        assert len(clicks(frames)) == np.degrees(frames[-1].joints["knob"]) // 30
 
 
 def test_a_button_ticks_at_its_stop_and_springs_back(kitchen, hands):
@@ -40,11 +42,6 @@ def test_a_button_ticks_at_its_stop_and_springs_back(kitchen, hands):
     assert values(frames, "button").max() == pytest.approx(0.01)
     assert frames[-1].joints["button"] == pytest.approx(0, abs=1e-6)
     assert clicks(frames)[0].regions == ("index",)
-
-
-def test_a_knob_ticks_every_30_degrees(kitchen, hands):
-    frames = play(kitchen, *hands["knob"])
-    assert len(clicks(frames)) == np.degrees(frames[-1].joints["knob"]) // 30
 
 
 def test_a_cap_comes_off_a_bottle_in_the_other_hand_and_goes_back_on(kitchen):

@@ -140,7 +140,11 @@ def _has_only_numbers(element: Element) -> bool:
 def _check_numbers(root: Element) -> None:
     """A joint's limits are left out, as exporters write infinity there."""
     for owner in root:
-        paths = {"link": ("visual//*", "collision//*"), "joint": ("origin", "axis", "mimic"), "material": ("color",)}
+        paths = {
+            "link": ("visual//*", "collision//*", "inertial/origin"),
+            "joint": ("origin", "axis", "mimic"),
+            "material": ("color",),
+        }
         for element in (own for path in paths.get(owner.tag, ()) for own in owner.iterfind(path)):
             for key in element.attrib.keys() & {*_NUMBERS, "scale", "multiplier", "offset"}:
                 what = f"in the {owner.tag} {owner.get('name')}, the {key} of <{element.tag}>"
