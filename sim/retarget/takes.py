@@ -15,6 +15,7 @@ from sim.world.scene import SceneObject
 FPS = 30
 CUTS = (Reset, UseScene)  # after which the robot appears anew
 EDITS = (AddObject, MoveObject, DeleteObject)  # through which it goes on
+FEWEST_FRAMES = 5  # a shorter take, as before a task first sets out its objects, would be an empty episode
 LONGEST_LAPSE_FRAMES = 9  # a hold that comes back sooner is the same carry
 LIFT_OFF_M, LIFT_OFF_TURN = 0.008, np.radians(6)  # a held object that has moved less is still where it was
 LEAST_CARRY = 2.0  # times that; a hold that moves its object less carries nothing
@@ -96,7 +97,7 @@ class TakeCollector(Participant):
 
     def finish(self) -> list[Take]:
         self._end()
-        return self._takes
+        return [take for take in self._takes if len(take.times) >= FEWEST_FRAMES] or self._takes
 
     def _begin(self) -> None:
         self._times, self._keypoints = list[float](), list[np.ndarray]()

@@ -33,6 +33,13 @@ def judge(take: Take, timed: Timed, poses: np.ndarray) -> Verdict:
         closes < arrives and _follows(shapes[carry.body], carry, poses[closes : arrives + 1, carry.body])
         for carry, (_, closes, arrives) in zip(take.carries, timed.marks, strict=True)
     ]
+
+    def lies_alike(body: int, some: np.ndarray, others: np.ndarray) -> bool:
+        has_hinge = any(joint.type == "hinge" for joint in take.items[body].joints)
+        if has_hinge and errors(shapes[body], some[body], others[body])[0, 0, 1] > NEAR_TURN:
+            return False
+        return _lies_alike(shapes[body], some[body], others[body])
+
     missed, start, wrong = [], 0, set[int]()
     for number in range(max(len(take.carries), 1)):
         later, own = take.carries[number + 1 :], take.carries[number] if take.carries else None
@@ -44,9 +51,9 @@ def judge(take: Take, timed: Timed, poses: np.ndarray) -> Verdict:
         if own and not own.is_released:
             wanted[own.body] = poses[stop, own.body]
         earlier = wrong - {own.body} if own else wrong
-        wrong = {body for body, shape in enumerate(shapes) if not _lies_alike(shape, poses[stop, body], wanted[body])}
+        wrong = {body for body in range(len(shapes)) if not lies_alike(body, poses[stop], wanted)}
         for body in wrong - earlier:
-            if own and (body == own.body or not _lies_alike(shapes[body], poses[stop, body], poses[start, body])):
+            if own and (body == own.body or not lies_alike(body, poses[stop], poses[start])):
                 carried[number] = False
             elif (start, stop) not in missed and all(carried[number : number + 1]):
                 missed.append((start, stop))

@@ -7,7 +7,7 @@ import pytest
 from msgspec.structs import replace
 
 from sim.errors import InputError
-from sim.frame import TICK_HZ, AddObject, MoveObject, StartRecording
+from sim.frame import TICK_HZ, AddObject, MoveObject, Reset, StartRecording
 from sim.record.writer import RecordingWriter
 from sim.retarget.assembly import Marks, Timed
 from sim.retarget.retargeter import retarget
@@ -44,7 +44,8 @@ def test_the_robot_goes_on_through_edits_and_what_the_other_hand_moves_is_not_ve
     blocks = box(tmp_path, BLOCK), box(tmp_path, BLOCK, position=(-0.3, 0))
     hands = [Puppet(moving((0, 0), (0.2, 0))), Puppet(moving((-0.3, 0), (-0.3, -0.2), "left"), "left")]
     edits = {120: [AddObject(replace(blocks[0], name="new", position=(0.5, 0.3)))], 130: [MoveObject(2, (0.5, -0.3))]}
-    motion = retarget(record(tmp_path, blocks, 2.1, hands, edits), "box_hand")
+    motion = retarget(record(tmp_path, blocks, 2.1, hands, edits | {1: [Reset()]}), "box_hand")
+    assert motion.source_time[0] > 0  # the moment before the reset is left out
     assert motion.carry_verified.tolist() == [False, True] and not motion.verified
     assert np.linalg.norm(np.diff(motion.base[:, :3], axis=0), axis=1).max() * motion.fps <= FASTEST_M_S + 1e-6
 
