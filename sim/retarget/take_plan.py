@@ -10,7 +10,7 @@ from sim.retarget.clearance import Solver
 from sim.retarget.search import GraspSearch
 from sim.retarget.takes import Take, scene_after
 from sim.retarget.transforms import moved, rigid
-from sim.retarget.verification import Verdict, errors, is_ball, judge
+from sim.retarget.verification import TakeVerdict, errors, is_ball, judge
 from sim.world.fields import field_shape
 
 TRIES = 3  # for each carry
@@ -20,7 +20,7 @@ DISPLACED_M, DISPLACED_TURN = 0.004, np.radians(5)  # a grasp that was found for
 class TakePlan:
     """`timed` is what to play next, and `verdict` is how it went when it was last played."""
 
-    verdict: Verdict
+    verdict: TakeVerdict
 
     def __init__(self, solver: Solver, take: Take) -> None:
         self.take, self._solver, self._following = take, solver, following_states(solver, take)

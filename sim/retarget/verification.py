@@ -17,7 +17,7 @@ SAME_OUTLINE = 0.1  # of an object's radius
 MOST_COMPARED = 64  # poses of one carry
 
 
-class Verdict(NamedTuple):
+class TakeVerdict(NamedTuple):
     carried: list[bool]  # for each carry: its object followed the person's, and the robot left all as they did
     missed: list[tuple[int, int]]  # frames between which the person moved something in another way, as by a push
 
@@ -26,7 +26,7 @@ class Verdict(NamedTuple):
         return self.carried.count(False) + len(self.missed)
 
 
-def judge(take: Take, timed: Timed, poses: np.ndarray) -> Verdict:
+def judge(take: Take, timed: Timed, poses: np.ndarray) -> TakeVerdict:
     """`poses` has every object at each frame of the robot's motion. The scene is compared before each grasp."""
     shapes, last = [field_shape(item) for item in take.items], len(poses) - 1
     carried = [
@@ -58,7 +58,7 @@ def judge(take: Take, timed: Timed, poses: np.ndarray) -> Verdict:
             elif (start, stop) not in missed and all(carried[number : number + 1]):
                 missed.append((start, stop))
         start = stop
-    return Verdict(carried, missed)
+    return TakeVerdict(carried, missed)
 
 
 def is_ball(shape: Shape) -> bool:
@@ -80,7 +80,7 @@ def _follows(shape: Shape, carry: Carry, poses: np.ndarray) -> bool:
     extent = errors(shape, carry.path[0], carry.path)[0].max(axis=0) / allowed
     allowed[extent.argmax()] *= min(1.0, extent.max() / 2)  # or an object that stays where it is would pass
     path = carry.path[min(BLENDING_FRAMES, len(carry.path) - 1) :][::-1]
-    is_near = (errors(shape, path[:: len(path) // MOST_COMPARED + 1], poses) <= allowed).all(axis=2)
+    is_near = np.asarray((errors(shape, path[:: len(path) // MOST_COMPARED + 1], poses) <= allowed).all(axis=2))
     return bool(is_near[0, -1] and is_near.any(axis=1).all())
 
 
