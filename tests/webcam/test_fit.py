@@ -1,5 +1,8 @@
 """The fit on landmarks that are made from a known hand, with no MediaPipe."""
 
+import gc
+import multiprocessing
+
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
@@ -7,11 +10,12 @@ from scipy.spatial.transform import Rotation
 from sim.hand.kinematics import pose_hand, shape_of
 from sim.hand.shape import SIDES, HandShape, thumbward
 from sim.inputs.reaches.postures import RELAXED
-from sim.inputs.webcam.hand_fit import DEPTH_GAIN, OFFSETS_M
+from sim.inputs.webcam.hand_fit import DEPTH_GAIN, OFFSETS_M, warm_up
 from sim.inputs.webcam.hand_tracker import HandTracker
 from sim.inputs.webcam.landmarks import Landmarks
 from sim.inputs.webcam.linearised_hand import ANGLES, LENGTHS, ROOTS, linearised
 from sim.inputs.webcam.messages import CameraSetup
+from sim.runtime.compiler import Kernel
 from sim.studio.posture import FINGERS, hand_poses
 
 SETUP = CameraSetup()
@@ -102,3 +106,19 @@ def test_impossible_landmarks_do_no_lasting_harm(points):
     fitted = tracked_live([good] * 5 + [[Landmarks(points, 1.0)]] + [good] * 10)
     assert all(np.isfinite(joints).all() for hands in fitted for joints in hands.values())
     np.testing.assert_allclose(fitted[-1]["right"][:, :3], fitted[4]["right"][:, :3], atol=0.02)
+
+
+def loaded_kernels_before_and_after_tracking():
+    def loaded():
+        return sum(len(each.signatures) for each in gc.get_objects() if issubclass(type(each), Kernel))
+
+    warm_up()
+    before, random = loaded(), np.random.default_rng(0)
+    assert all(tracked_live([[seen(side, raised(side), random)] for side in SIDES for _ in range(12)]))
+    return before, loaded()
+
+
+def test_after_the_warm_up_no_picture_waits_for_the_compiler():
+    with multiprocessing.get_context("spawn").Pool(1) as fresh:
+        before, after = fresh.apply(loaded_kernels_before_and_after_tracking)
+    assert 0 < before == after

@@ -196,6 +196,14 @@ class HandFit:
         return joints
 
 
+def warm_up() -> None:
+    """Compile the fit's kernels now. Otherwise the first picture with a hand would stop the tracker for seconds."""
+    shape = HandShape.typical("right")
+    fit, landmarks = HandFit(shape, 1.0), 2 * pose_hand(shape, np.zeros((5, 3, 3)))[:, :3]  # half a metre away
+    for time in (0.0, 1 / 30):  # finding a hand, and following it
+        fit.fit(time, landmarks)
+
+
 @functools.cache
 def _posture_prior() -> tuple[np.ndarray, np.ndarray]:
     """The mean of the 45 angles, and their information matrix."""

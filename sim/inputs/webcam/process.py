@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from sim.errors import InputError
+from sim.inputs.webcam.hand_fit import warm_up
 from sim.inputs.webcam.hand_tracker import HandTracker
 from sim.inputs.webcam.landmarks import HandFinder, in_pixels, load_mediapipe
 from sim.inputs.webcam.messages import CameraSetup, Detection
@@ -37,6 +38,7 @@ def watch(pipe: Connection, place: int | Path, setup: CameraSetup) -> None:
             yield Detection(taken, tracker.fit(taken, found), "" if found else light_fault(preview), preview, pixels)
 
     with closing(HandFinder(hand_model())) as finder:
+        warm_up()
         pipe.send(True)
         pipe.recv()
         while True:
