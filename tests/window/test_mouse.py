@@ -21,9 +21,9 @@ def ray_to(point):
 
 
 class Player:
-    def __init__(self, scene):
+    def __init__(self, scene, **options):
         self.mouse, self.events = MouseHand(), []
-        self.session = Session(scene, [self.mouse], [self.mouse])
+        self.session = Session(scene, [self.mouse], [self.mouse], **options)
         self.start = self.session.tick().poses
 
     def point_on(self, body, seed=0):
@@ -47,7 +47,7 @@ class Player:
 @pytest.fixture
 def play():
     players = []
-    yield lambda scene: players.append(Player(scene)) or players[-1]
+    yield lambda scene, **options: players.append(Player(scene, **options)) or players[-1]
     for player in players:
         player.session.close()
 
@@ -88,6 +88,15 @@ def test_a_drag_carries_raises_turns_and_ends_with_the_button(play, mug):
     assert player.steer(rise=-1.0).holds
     last = player.steer(down_for=0, seconds=2)
     assert not last.holds and last.poses[0, 2] == pytest.approx(player.start[0, 2], abs=0.003)
+
+
+@pytest.mark.parametrize("body", range(4))
+def test_under_the_attach_rule_it_does_not_take_again_what_it_has_set_down(play, paper, body):
+    player = play(replace(paper, objects=paper.objects[body : body + 1]), grasp="attach")
+    assert player.press(player.point_on(0)).holds
+    player.events.clear()
+    assert not player.press((-0.15, -0.2, 0), seconds=4).holds
+    assert player.events == [("release", 0)]
 
 
 def test_a_second_click_drops_what_is_being_set_down(play, mug):

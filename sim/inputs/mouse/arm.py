@@ -25,6 +25,7 @@ CLOSING_PER_S = 1.5
 SQUEEZE_M = 0.005  # real fingers are tracked about this far into what they hold
 OPENING_M = 0.045  # wider than the object
 RELAXED = 0.2
+CLEAR_M = 0.01  # of objects, before the hand relaxes: closing beside one could count as a new grasp
 TRYING_S, LONGEST_WAY_S = 1.0, 5.0
 LOOK_TICKS = 10  # between looks at what is in the way
 CLICK_FRAMES = 2
@@ -123,12 +124,17 @@ class Arm:
             yield
 
     def let_go(self, width: float, away: np.ndarray) -> Motion:
-        """Open, and back off by `away`."""
+        """Open, and back off by `away`, or further if that does not clear the object."""
         opened, goal = self.opened_for(width), self.centre + away
         for _ in range(TICK_HZ // 3):
             self.relax(-1.0 if self.hold else min(opened, self._closures[0]))
             yield
         while not self.move(goal, self.turn, within=0.01):
+            yield
+        for _ in range(int(TRYING_S * TICK_HZ)):
+            if not len(self.contacts(-CLEAR_M)):
+                break
+            self.move(self.centre + away, self.turn)
             yield
 
     def opened_for(self, width: float) -> float:
