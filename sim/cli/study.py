@@ -34,7 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         ("object", "a built-in object, a mesh file, or a scene file for all its loose objects"),
     ):
         parser.add_argument(f"--{name}", action="append", metavar="NAME", help=f"{does}; repeatable")
-    parser.add_argument("--people", type=int, metavar="N", help=f"made-up people, a trial each (default: {PEOPLE})")
+    parser.add_argument("--people", type=int, metavar="N", help=f"how many people to simulate (default: {PEOPLE})")
     parser.add_argument("--seed", type=int, metavar="N", help="for other motions (default: 0)")
     add_jobs(parser, default=-1)
     add_cluster(parser)

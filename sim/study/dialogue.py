@@ -53,7 +53,8 @@ class Dialogue(Source):
 
     def tell_operator(self, line: str) -> None:
         """In the terminal, since the participant may see the window."""
-        self._printer.submit(print, f"{self.frame.time:7.2f} s  operator: {line}", file=sys.stderr, flush=True)
+        line = f"{self.frame.time:7.2f} s  operator: {line}\n"  # one write, as other threads print too
+        self._printer.submit(print, line, end="", file=sys.stderr, flush=True)
 
     def close(self) -> None:
         self._printer.shutdown()

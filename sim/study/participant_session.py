@@ -157,7 +157,7 @@ class ParticipantSession(Participant):
         seed = (self._protocol.seed, self._number, trial.task, trial.object, trial.label, trial.practice)
         dialogue.send(*commands_to_set(start_scene(setup, seed, thing), dialogue.frame))  # alike in all conditions
         yield from self._wait_out_interruption()
-        yield from dialogue.ask("That trial did not count. " * was_void + f"Next, after Start. {prompt}", "Start")
+        yield from dialogue.ask("That trial did not count. " * was_void + f"Press Start first. {prompt}", "Start")
         yield from self._wait_out_interruption()
         count, stem = len(self._journal.of_kind(Began)) + 1, file_stem(f"{trial.object}-{trial.task}")
         recording = f"recordings/{self._number + 1:02}/{count:04}-{stem}.mcap"

@@ -104,7 +104,7 @@ def _paired_tests(journal: Journal, compared: Sequence[Comparison]) -> ReportTab
             [topic, row.condition, str(row.people), str(row.pairs), difference, " to ".join(ends) or NONE, *p_values]
         )
     caption = (
-        f"Each condition less {next(iter(journal.design.conditions))}. The interval is Student’s, over people; p is "
+        f"Each condition minus {next(iter(journal.design.conditions))}. The interval is Student’s, over people; p is "
         "from a two-sided sign-flip test, corrected by Holm’s method within each group of rows."
     )
     header = ["Measure", "Condition", "People", "Pairs", "Difference", "95% interval", "p", "Holm’s p"]
