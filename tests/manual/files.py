@@ -69,7 +69,6 @@ def _mesh_in_mm(path):
 GIVEN = {
     "clip.npz": {"clip.npz": lambda path: _pick_up(path, last_frames=4)},
     "clips": {"clips/p1.npz": _pick_up, "clips/p2.npz": _pick_up},
-    "docs": {"docs/example-protocol.toml": lambda path: shutil.copy(ROOT / path, path)},
     "examples": {
         f"examples/{name}/1.csv": lambda path: write_signals(path, path.parent.name) for name in ("wave", "chop")
     },
@@ -132,6 +131,7 @@ READERS = {
     "hand.toml": lambda path: measured(HandShape.typical("right"), path),
     "head.toml": lambda path: load_scene(path).objects[0].softness,
     "layout": _layout,
+    "mouse-study.toml": load_protocol,
     "nod.csv": lambda path: examples_in(str(path), None)[0].name == "nod",
     "nod.xml": lambda path: load_library(path).actions == {"nod": "undo"},
     "one.toml": lambda path: [imu.name for imu in load_wiring(path).imus] == ["palm"],

@@ -62,7 +62,6 @@ PAIRED = (
     "glove.md",
     "live-gestures.md",
     "protocol.md",
-    "studies.md",
     "studio.md",
     "trouble.md",
 )
