@@ -12,6 +12,7 @@ from sim.retarget.situation import Situation
 from sim.retarget.takes import FPS, Carry
 from sim.retarget.transforms import as_poses, eased, interpolated, moved, rigid, share_of, smoothed
 from sim.retarget.waypoints import Waypoints, joined, waypoints
+from sim.robot.fingers import direction_of
 from sim.robot.inverse_kinematics import GOAL
 
 CLEAR_M = 0.04  # from the object, where the way in begins
@@ -45,12 +46,12 @@ class CarryPlanner:
         solver, obstacles = self.solver, self.situation.obstacles
         start = opened(solver, grasp, obstacles)
         palm = rigid(start).apply(solver.robot.palm_to_base[:3])
-        from_object = _unit(palm - self.situation.centre_of_mass)
-        away = _unit(_unit(palm - grasp.contacts["point"].mean(axis=0)) + 0.7 * from_object)
+        from_object = direction_of(palm - self.situation.centre_of_mass)
+        away = direction_of(direction_of(palm - grasp.contacts["point"].mean(axis=0)) + 0.7 * from_object)
         stiffness, gaps = solver.stiffness(1.0, 0.02, 5e-4), margins(obstacles, OPEN_GAP_M)
         only_object = Obstacles(obstacles.surfaces[:1], obstacles.distances, obstacles.poses[:1], obstacles.planes[:0])
         for rise in (0.3, 2.0, -away[2]):
-            states, stride = [start], STRIDE_M * _unit(away + rise * UP)
+            states, stride = [start], STRIDE_M * direction_of(away + rise * UP)
             while len(states) <= MOST_STRIDES and self._is_clear(states[-2:]):
                 if solver.gap(states[-1], only_object, CLEAR_M) >= CLEAR_M:
                     return np.array(states[::-1])
@@ -109,7 +110,3 @@ def smooth_lift(needed: np.ndarray, frames: int = 2) -> np.ndarray:
     """A smooth curve that is nowhere below what is needed, nor below zero."""
     needed = np.maximum(needed, 0)
     return np.asarray(np.maximum(needed, gaussian_filter1d(maximum_filter1d(needed, 2 * frames + 1), 0.6 * frames)))
-
-
-def _unit(vector: np.ndarray) -> np.ndarray:
-    return np.asarray(vector / max(float(np.linalg.norm(vector)), 1e-9))

@@ -21,6 +21,7 @@ GRIPPING = [3, 4, 4, 7, 8, 8, 11, 12, 12, 15, 16, 16]  # keypoints that move wit
 RISING_FRAMES = 2  # an object starts to rise this long before it has clearly left the table
 TILTING_FRAMES = 4  # and it starts to turn at some time in so many frames before that
 AT_OBJECT_M, STILL_AT_OBJECT_M = 0.03, 0.006
+BETWEEN_M = 0.001  # a pinched object is nearer to the middle of two fingertips than to them, by at least this
 OPENING_M = 0.02  # more than a grip changes while it holds
 LEAST_TRAVEL_M, BRIEF_FRAMES = 0.05, 6
 
@@ -52,17 +53,16 @@ def _keeps_grip(keypoints: np.ndarray) -> bool:
 
 
 def _missed_grasp(take: Take, loose: list[int]) -> Carry | None:
-    """The last moment at which the thumb and a finger were both as near to an object as they ever came."""
+    """The last moment at which the thumb and a finger were as near to an object as they ever came, on either side."""
     tips, nearest = take.keypoints[:, [THUMB_TIP, *FINGERTIPS]], (AT_OBJECT_M, -1, -1)
+    points = np.concatenate([tips, (tips[:, :1] + tips[:, 1:]) / 2], axis=1).reshape(-1, 3)
     for body in loose:
-        in_object, shape = rigid(take.after[body]).inv().apply(tips.reshape(-1, 3)), field_shape(take.items[body])
-        if (
-            np.linalg.norm(in_object - in_object.clip(*np.percentile(shape.corners, (0, 100), 0)), axis=1).min()
-            < AT_OBJECT_M
-        ):
-            gaps = _gaps(*as_surface(shape), in_object).reshape(-1, 3)
-            gaps = np.maximum(np.maximum(gaps[:, 0], gaps[:, 1:].min(axis=1)), 0)
-            nearest = min(nearest, (gaps.min(), body, int(np.flatnonzero(gaps < gaps.min() + STILL_AT_OBJECT_M)[-1])))
+        in_object = rigid(take.after[body]).inv().apply(points)
+        thumb, *others = _gaps(*as_surface(field_shape(take.items[body])), in_object).reshape(len(tips), -1).T
+        fingers, between = np.split(np.array(others), 2)
+        is_between = between < (thumb + fingers) / 2 - BETWEEN_M
+        gaps = np.where(is_between, np.maximum(thumb, fingers).clip(0), AT_OBJECT_M).min(axis=0)
+        nearest = min(nearest, (gaps.min(), body, int(np.flatnonzero(gaps < gaps.min() + STILL_AT_OBJECT_M)[-1])))
     _, body, frame = nearest
     if body < 0 or len(tips) - frame <= BRIEF_FRAMES:
         return None

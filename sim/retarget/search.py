@@ -34,15 +34,15 @@ ROUNDS = (
     *[Round(3.0, np.inf, 1.0)] * 6,
 )
 TRIALS_IN_ROUND = 2
-MOST_STEPS = 11000  # of physics, for one carry
+MOST_STEPS, USUAL_FRAMES = 11000, 90  # of physics, for a carry of up to so many frames; a longer one gets more
 # A grasp's error is 1 if the object ends this far off, turned this far, or held this far from the person's grip.
 OFF_M, TURNED, STRAY_M = 0.02, np.radians(12), 0.028
 MOST_STRAY_ERROR = 8.0  # a wrong grip is still better than a lost object
 GOOD_ERROR, STEPS_FOR_ERROR = 0.3, 5000  # the search accepts more error as it goes on
 TRUSTED_SHARE = 0.5  # of a slip; the rest would be different in another simulator, or in the world
-UNCHECKED, DROPPED = 2.0, 1000.0
-LEAST_GRIP_N, GRIP_N_KG = 3.0, 8.0
-FIRMER, FIRMEST = 2.0, 8.0
+UNCHECKED, DROPPED = 2.0, 1000.0  # errors added for a grasp that had no second trial, and one that failed its first
+LEAST_GRIP_N, GRIP_N_KG = 3.0, 8.0  # the squeeze that is wanted
+FIRMER, FIRMEST = 2.0, 8.0  # times the usual depth: each step, and the most
 HOLDING_S = 0.25
 MISPLACED_M = np.array([0.002, 0.002, 0, 0, 0, 0, 0])
 
@@ -61,7 +61,7 @@ class _Result(NamedTuple):
 class GraspSearch:
     def __init__(self, solver: Solver, take: Take, carry: Carry) -> None:
         self._solver, self._take, self._carry, self._item = solver, take, carry, take.items[carry.body]
-        self._rounds, self._steps, self._dice = list(ROUNDS), 0, np.random.default_rng(0)
+        self._rounds, self._steps, self._dice = list(ROUNDS), 0.0, np.random.default_rng(0)
         self._waiting, self._tried = list[RobotGrasp](), list[Candidate]()
 
     def next_path(self) -> CarryPath | None:
@@ -93,7 +93,7 @@ class GraspSearch:
                         if left == TRIALS_IN_ROUND - 1:
                             _choose_firmness(planner, trials, grasp, way)
                         self._tried.append(_candidate(planner, trials, grasp, way, own.friction, self._least_error()))
-                    self._steps += trials.steps - before
+                    self._steps += (trials.steps - before) / max(len(self._carry.path) / USUAL_FRAMES, 1)
 
 
 def _choose_firmness(planner: CarryPlanner, trials: Trials, grasp: RobotGrasp, way: np.ndarray) -> None:

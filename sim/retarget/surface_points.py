@@ -7,9 +7,10 @@ import numpy as np
 import trimesh
 from scipy.spatial import KDTree
 
+from sim.hand.kinematics import AT_ORIGIN
 from sim.rig.axes import turned_axes
 from sim.robot.fingers import Finger
-from sim.robot.model import AT_ORIGIN, Robot
+from sim.robot.model import Robot
 
 # Some points of one link, `points[first:stop]`, and a sphere round them.
 PATCH = np.dtype([("link", "i8"), ("first", "i8"), ("stop", "i8"), ("centre", "f8", 3), ("radius", "f8")], align=True)

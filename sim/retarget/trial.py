@@ -9,10 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sim.hand.kinematics import AT_ORIGIN
 from sim.retarget.transforms import as_poses, rigid
 from sim.rig.poses import compose, invert, pose
 from sim.robot.body import STEP_HZ, RobotBody
-from sim.robot.model import AT_ORIGIN, Robot
+from sim.robot.model import Robot
 from sim.world.bodies import GRAVITY
 from sim.world.bullet import collision_shape, pybullet
 from sim.world.meshes.shape import Shape

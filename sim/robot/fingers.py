@@ -62,7 +62,7 @@ def find_layout(tree: np.ndarray, corners: Sequence[np.ndarray], poser: Poser, n
         ends = [thumb, *_across([end for end in ends if end != thumb], tips, middles[thumb])]
     in_link = {end: _turn(straight[end]).inv().apply(tips[end] - straight[end, :3]) for end in ends}
     fingertips = np.mean([tips[end] for end in ends[1:]], axis=0)
-    ahead = _unit(fingertips - np.mean([middles[end] for end in ends[1:]], axis=0))
+    ahead = direction_of(fingertips - np.mean([middles[end] for end in ends[1:]], axis=0))
     knuckles = fingertips + ahead * np.mean([(straight[roots[end], :3] - fingertips) @ ahead for end in ends[1:]])
     bent_tips = {end: _turn(bent[end]).apply(in_link[end]) + bent[end, :3] for end in ends}
     flexion = _square_to(np.mean([bent_tips[end] - tips[end] for end in ends[1:]], axis=0), ahead)
@@ -70,7 +70,7 @@ def find_layout(tree: np.ndarray, corners: Sequence[np.ndarray], poser: Poser, n
         flexion = _square_to(straight[roots[ends[0]], :3] - knuckles, ahead)
     if np.linalg.norm(flexion) < 1e-9 or np.linalg.norm(ahead) < 0.5:
         raise InputError("the direction of its fingers cannot be found; give each finger's last link a collision shape")
-    back = -_unit(flexion)
+    back = -direction_of(flexion)
     axes = np.column_stack([ahead, np.cross(back, ahead), back])
     if len(ends) == 2:
         axes = axes @ Rotation.from_rotvec((0, -JAW_ANGLE, 0)).as_matrix()
@@ -110,7 +110,7 @@ def _middle(points: np.ndarray) -> np.ndarray:
 
 def _tip(link: np.void, pose: np.ndarray, points: np.ndarray) -> np.ndarray:
     """The end of a last link's shape that is far from its joint's axis."""
-    reach = points @ _unit(_square_to(_middle(points) - pose[:3], _turn(pose).apply(link["axis"].copy())))
+    reach = points @ direction_of(_square_to(_middle(points) - pose[:3], _turn(pose).apply(link["axis"].copy())))
     return _middle(points[reach > reach.max() - TIP_DEPTH_M])
 
 
@@ -135,15 +135,15 @@ def _pad(link: np.void, tip: np.ndarray, closing: np.ndarray, mid_range: float) 
     """The way that the last joint moves the tip as it flexes: towards the middle of its range, else as it closes."""
     moves = link["axis"] if link["slides"] else np.cross(link["axis"], tip)
     if np.linalg.norm(moves) < LEAST_FLEXION_M:
-        return _unit(_square_to(closing, _unit(tip)))
-    return _unit(moves) * np.copysign(1.0, mid_range if abs(mid_range) > LEAST_FLEXION else moves @ closing)
+        return direction_of(_square_to(closing, direction_of(tip)))
+    return direction_of(moves) * np.copysign(1.0, mid_range if abs(mid_range) > LEAST_FLEXION else moves @ closing)
 
 
 def _turn(pose: np.ndarray) -> Rotation:
     return Rotation.from_quat(pose[3:])
 
 
-def _unit(vector: np.ndarray) -> np.ndarray:
+def direction_of(vector: np.ndarray) -> np.ndarray:
     return np.asarray(vector / max(float(np.linalg.norm(vector)), 1e-12))
 
 

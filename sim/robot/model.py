@@ -14,6 +14,7 @@ from msgspec.structs import replace
 
 from sim.errors import InputError
 from sim.files.settings import read_settings, unknown
+from sim.hand.kinematics import AT_ORIGIN
 from sim.hand.shape import DIGITS, Side
 from sim.robot.fingers import Finger, find_layout
 from sim.robot.kinematics import forward_kinematics, kinematic_tree, with_mimics
@@ -27,7 +28,6 @@ SIZES_M = (0.02, 1.0)  # from a fingertip to the root of the farthest finger
 USUAL_TORQUE_N_M, USUAL_FORCE_N = 0.7, 40.0
 USUAL_SPIN_RAD_S, USUAL_SPEED_M_S = 2 * math.pi, 0.2
 WIDEST_LIMIT = 2 * math.pi  # exporters write 1e16 or infinity for a joint with none
-AT_ORIGIN = np.array([0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0])
 
 
 class Mimic(Struct, frozen=True, forbid_unknown_fields=True):

@@ -5,9 +5,10 @@ import itertools
 
 import numpy as np
 
+from sim.hand.kinematics import AT_ORIGIN
 from sim.rig.axes import turned_axes
 from sim.robot.inverse_kinematics import PAIR
-from sim.robot.model import AT_ORIGIN, Robot
+from sim.robot.model import Robot
 
 MOST_IN_LINK = 4
 

@@ -6,10 +6,11 @@ import math
 import numpy as np
 
 from sim.frame import RobotState
+from sim.hand.kinematics import AT_ORIGIN
 from sim.record.robots import recorded_robot
 from sim.rig.axes import turned_axes
 from sim.rig.poses import Pose, compose, invert, pose, transform
-from sim.robot.model import AT_ORIGIN, Robot
+from sim.robot.model import Robot
 
 UNDER_PALM_M = 0.015
 

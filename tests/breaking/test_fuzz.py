@@ -15,11 +15,12 @@ from sim.errors import InputError
 from sim.frame import TICK_HZ, HandSample
 from sim.gestures.table import read_signals
 from sim.hand.flesh import REST_JOINTS
+from sim.hand.kinematics import AT_ORIGIN
 from sim.inputs.webxr.headset import Headset
 from sim.inputs.webxr.source import WebXrSource
 from sim.inputs.webxr.tracking import Controller, Tracking
 from sim.learning.stored import StoredStarts
-from sim.robot.model import AT_ORIGIN, load_robot
+from sim.robot.model import load_robot
 from sim.robot.motion import load_motion
 from sim.tasks.task_file import load_task
 from sim.view.browser import messages
