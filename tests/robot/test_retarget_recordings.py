@@ -10,12 +10,16 @@ from sim.errors import InputError
 from sim.frame import TICK_HZ, AddObject, MoveObject, Reset, StartRecording
 from sim.record.writer import RecordingWriter
 from sim.retarget.assembly import Marks, Timed
+from sim.retarget.carry_path import CarryPath
+from sim.retarget.clearance import Solver, obstacles_of
+from sim.retarget.free_path import over_obstacles
 from sim.retarget.retargeter import retarget
-from sim.retarget.takes import Carry, Take
+from sim.retarget.takes import Carry, Take, TakeCollector
 from sim.retarget.verification import judge
-from sim.retarget.waypoints import FASTEST_M_S
+from sim.retarget.waypoints import FASTEST_M_S, waypoints
 from sim.robot.model import load_robot
 from sim.session.session import Session
+from sim.world.fields import field_shape
 from sim.world.scene import Scene
 from tests.puppet import Puppet, box, path, pinching
 from tests.robot.driving import BLOCK
@@ -97,3 +101,24 @@ def test_threads_get_the_same_motion_as_in_a_dask_worker(tmp_path):
     with ThreadPoolExecutor(2) as pool:
         first, second = pool.map(retarget, [file] * 2, [load_robot("box_hand")] * 2)
     assert first.verified and np.array_equal(first.base, second.base)
+
+
+def test_a_hand_that_does_not_fit_where_the_carry_ends_lets_go_from_higher(tmp_path):
+    solver, block = Solver(load_robot("box_hand")), box(tmp_path, (0.6, 0.6, 0.1))
+    obstacles = obstacles_of([field_shape(block)], np.array([0, 0, 0.05, *UPRIGHT]))
+    down = waypoints(np.array([[0, 0, z, *UPRIGHT, *solver.robot.neutral] for z in np.linspace(0.5, 0.08, 30)]), 0.1, 0)
+    still = waypoints(down.states[:4], 0.1, 0)
+    raised = over_obstacles(solver, CarryPath(still, still, down, down.reversed()), obstacles)
+    gaps = [solver.gap(state, obstacles, 0.1) for state in (*raised.carrying.states, *raised.way_out.states)]
+    assert solver.gap(down.states[-1], obstacles, 0.1) < 0 < min(gaps) < 0.02
+    assert np.array_equal(raised.carrying.states[0], down.states[0])
+
+
+def test_the_robot_keeps_what_is_handed_over(tmp_path):
+    collector, block = TakeCollector("right"), box(tmp_path, BLOCK)
+    with Session(Scene(objects=(block,)), [Puppet(moving((0, 0), (0.2, 0)))]) as session:
+        for frame in (session.tick() for _ in range(2 * TICK_HZ)):
+            holds = [hold._replace(side="left") if frame.time > 0.9 else hold for hold in frame.holds]
+            collector.take(frame._replace(holds=holds))
+    (take,) = collector.finish()
+    assert len(take.carries) == 1 and np.allclose(take.carries[0].path[-1, :3], (0.2, 0, BLOCK[2] / 2), atol=0.01)
