@@ -143,7 +143,6 @@ READERS = {
     "sticky/sticky.py": lambda path: __import__("sticky"),
     "table-1.txt": read_tables,
     "tea.toml": load_scene,
-    "tidy-study.toml": load_protocol,
     "tidy.toml": load_task,
     "views-layout": lambda path: _layout(path, "views", "wrist"),
 }
