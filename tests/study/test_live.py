@@ -77,7 +77,7 @@ def test_a_whole_study_with_a_redo_a_crash_and_a_report(sit, tmp_path, rows):
     out = tmp_path / "out"
     first = sit({2: "redo"})
     assert first.calibrations == 2
-    assert [prompt.split()[0] for prompt in first.prompts[:6]] == ["Get", "Waiting", "Next,", "Lift", "Was", "Take"]
+    assert [prompt.split()[0] for prompt in first.prompts[:6]] == ["Get", "Waiting", "Press", "Lift", "Was", "Take"]
     assert first.buzzes_by_trial[1] > 0 and first.buzzes_by_trial[3] == 0 and first.buzzes_by_trial[4] > 0
     shown = " ".join(first.shown - {"Take the controller"})
     assert "Lift the bowl" in shown and not re.search(
