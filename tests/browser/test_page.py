@@ -130,9 +130,11 @@ def test_free_fingers_controllers_and_passthrough(browser, mug):
         assert (alpha[:10, 40:] == 0).all() and (alpha[-35:-25, 60] == 255).all()  # the real room, and the table
 
         page.evaluate("{ const now = performance.now(); performance.now = () => now }")  # so that the light stays on
-        live.source.feel([Pulse(live.frames[-1].time + 1, "right", ("index",), 1.0, 0.04, "touch")])
+        while not page.evaluate("emulator.frames(10).then(() => emulator.noted.sounds)"):  # a late pulse is dropped
+            assert len(live.frames) < 20_000
+            live.source.feel([Pulse(live.frames[-1].time + 1, "right", ("index",), 1.0, 0.04, "touch")])
         lit = f"emulator.noted.written[{BONE_NUMBERS}].filter((firmness, n) => n % 16 == 15 && firmness > 1).length"
-        page.wait_for_function(f"() => emulator.noted.sounds == 1 && {lit} == 6")  # three bones and their knuckles
+        page.wait_for_function(f"() => {lit} == 6")  # three bones and their knuckles
 
         # Curled between two updates, the fingers are drawn as the server would draw them.
         page.evaluate("emulator.frames(10).then(() => emulator.noted.written = {})")

@@ -99,6 +99,7 @@ def test_ctrl_c_does_not_wait_for_a_long_call_into_c():
     program = """
 import hashlib, signal, sys, threading
 from sim.runtime.interrupts import interruptibly, run_stoppably
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job ignores it
 def command():
     threading.Timer(0.1, signal.raise_signal, [signal.SIGINT]).start()
     return interruptibly(lambda: hashlib.pbkdf2_hmac("sha512", b"", b"", 2**31 - 1))  # most of an hour
