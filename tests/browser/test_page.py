@@ -25,6 +25,7 @@ from sim.session.replay_recording import replay_recording
 from sim.world.scene_file import load_scene
 from tests.browser import rig
 from tests.browser.rig import Live, enter, eyes, in_xr, screenshot, visit, xr_joints
+from tests.window.desktop import wait_for
 
 pytestmark = pytest.mark.skipif(
     not (shutil.which("chromium") and rig.IWER.exists()), reason="`make test` installs Chromium and IWER"
@@ -129,12 +130,13 @@ def test_free_fingers_controllers_and_passthrough(browser, mug):
         alpha = eyes(page)[0][..., 3]
         assert (alpha[:10, 40:] == 0).all() and (alpha[-35:-25, 60] == 255).all()  # the real room, and the table
 
-        page.evaluate("{ const now = performance.now(); performance.now = () => now }")  # so that the light stays on
-        while not page.evaluate("emulator.frames(10).then(() => emulator.noted.sounds)"):  # a late pulse is dropped
-            assert len(live.frames) < 20_000
-            live.source.feel([Pulse(live.frames[-1].time + 1, "right", ("index",), 1.0, 0.04, "touch")])
+        def after_a_pulse(strength, expression):
+            """A page that is behind gets no pulse, so callers try again."""
+            live.source.feel([Pulse(live.frames[-1].time + 1, "right", ("index",), strength, 0.04, "touch")])
+            return page.evaluate(f"emulator.frames(2).then(() => {expression})")
+
         lit = f"emulator.noted.written[{BONE_NUMBERS}].filter((firmness, n) => n % 16 == 15 && firmness > 1).length"
-        page.wait_for_function(f"() => {lit} == 6")  # three bones and their knuckles
+        wait_for(lambda: after_a_pulse(1.0, f"emulator.noted.sounds && {lit} == 6"))  # three bones and their knuckles
 
         # Curled between two updates, the fingers are drawn as the server would draw them.
         page.evaluate("emulator.frames(10).then(() => emulator.noted.written = {})")
@@ -163,9 +165,8 @@ def test_free_fingers_controllers_and_passthrough(browser, mug):
         assert Buttons(0, "right", ("trigger",))[1:] in [
             s[1:] for f in live.frames for s in f.samples if type(s) is Buttons
         ]
-        live.source.feel([Pulse(live.frames[-1].time + 1, "right", ("index",), 0.5, 0.04, "touch")])
         motor = "emulator.device.controllers.right.inputSource.gamepad.hapticActuators[0]"
-        assert page.wait_for_function(f"() => {motor}[IWER.P_GAMEPAD].lastPulse").json_value()["value"] == 0.5
+        wait_for(lambda: after_a_pulse(0.5, f"{motor}[IWER.P_GAMEPAD].lastPulse?.value") == 0.5)
         assert page.evaluate("emulator.noted.sounds") == 0
 
 
