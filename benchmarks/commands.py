@@ -33,6 +33,8 @@ COMMANDS = {
         for kind in ("parquet", "dataset", "heatmap", "lerobot", "glb")
     },
     "render a picture": "render clip.mcap --out {out}.png",
+    "cameras": "cameras clip.mcap --out {out}",
+    "retarget": "retarget --robot box_hand --out {out} clip.mcap",
     "dent": "dent clip.npz --out {out}.ply",
     "study": "study --out {out} --people {n} --object mug --condition glove --jobs 1",
     "truth": "truth wave --fps {n} --camera movable --out {out}",
