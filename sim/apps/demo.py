@@ -3,7 +3,6 @@
 import sys
 import tempfile
 from collections import Counter
-from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
@@ -16,11 +15,11 @@ from sim.hand.shape import HandShape
 from sim.inputs.glove.emulated import EmulatedGlove, emulated_glove
 from sim.inputs.reaches import Reach, plan, save_clip
 from sim.inputs.reaches.clips import paper_tour
+from sim.participant import Participant
 from sim.runtime.scratch import scratch_folder
 from sim.session.live.recorder import Recorder
 from sim.session.live.run import opened_view, run_live
 from sim.session.live.warm_up import warm_up
-from sim.session.session import Sink
 from sim.world.meshes.shape import load_shape
 from sim.world.scene_file import load_scene
 
@@ -38,7 +37,7 @@ class Outcome(NamedTuple):
         return self.grasps > 0 and self.missed_by < NEAR_ENOUGH_M
 
 
-class _Witness(Sink):
+class _Witness(Participant):
     """Prints what the motors did, and keeps count."""
 
     def __init__(self, glove: EmulatedGlove) -> None:
@@ -61,9 +60,7 @@ class _Witness(Sink):
         return Outcome(reach.item.name, self.grasps[body], moved, missed_by)
 
 
-def run_demo(
-    grasp: str, view: str | None = None, sinks: Sequence[Sink] = (), record: StartRecording | None = None
-) -> tuple[list[Outcome], int]:
+def run_demo(grasp: str, view: str | None = None, record: StartRecording | None = None) -> tuple[list[Outcome], int]:
     """What became of each object, unless the view was closed, and how many pulses were read back from the pins."""
     scene = load_scene("paper")
     tour = paper_tour(scene)
@@ -82,7 +79,7 @@ def run_demo(
                 scene,
                 [glove.source],
                 link,
-                sinks=[recorder, witness, *sinks],
+                sinks=[recorder, witness],
                 grasp=grasp,
                 until=lambda _: glove.clip_time() >= seconds,
             )

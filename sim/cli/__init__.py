@@ -11,6 +11,7 @@ import os
 import sys
 from collections.abc import Sequence
 
+from glove_pi.errors import GloveError
 from sim.errors import InputError
 from sim.runtime.interrupts import run_stoppably
 
@@ -66,8 +67,8 @@ def _run(argv: Sequence[str]) -> int:
         status = int(arguments.run(arguments))
         sys.stdout.flush()
         return status
-    except InputError as error:
-        print(f"glovesim: {error}", file=sys.stderr)
+    except (InputError, GloveError) as error:
+        print(f"glovesim: {InputError(error)}", file=sys.stderr)  # which escapes a terminal's control codes
         return 1
     except BrokenPipeError:  # as with `| head`; Python would complain again on flushing at exit
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -14,8 +14,6 @@ from sim.cli.batch import expand
 from sim.errors import InputError, errors_about
 
 if TYPE_CHECKING:
-    import numpy as np
-
     from sim.avatar.limbs.limb import Limb
     from sim.inputs.tapes.sequence import TapeFile
 
@@ -54,14 +52,16 @@ def run(arguments: argparse.Namespace) -> int:
     animated = len(tapes) > 1 and suffix == ".glb" and frame is None
     with errors_about(takes[0].path, TapeError):
         limb = fit(method, tapes)
-        if animated:
-            from sim.export.limb_animation import animation
+        with whole_file(out, arguments.overwrite) as stream:
+            if animated:
+                from sim.export.limb_animation import animation
 
-            data = animation(limb, method, tapes, times)
-        else:
-            data = _encoded(*limb.pose(tapes[(frame or 1) - 1])[:2], suffix)
-    with whole_file(out, arguments.overwrite) as stream:
-        stream.write(data)
+                stream.write(animation(limb, method, tapes, times))
+            else:
+                from trimesh import Trimesh
+
+                vertices, faces, _ = limb.pose(tapes[(frame or 1) - 1])
+                Trimesh(vertices, faces, process=False).export(stream, suffix[1:])
     if animated:
         print(f"Wrote {out}: {len(tapes)} frames over {times[-1]:.2f} s", file=sys.stderr)
     else:
@@ -101,13 +101,6 @@ def _notes(limb: "Limb", points: int) -> list[str]:
     if limb.failures:
         notes.append(f"the crust did not close in {limb.failures} of the frames, so its samples are joined in rings")
     return notes
-
-
-def _encoded(vertices: "np.ndarray", faces: "np.ndarray", suffix: str) -> bytes:
-    import trimesh
-
-    data = trimesh.Trimesh(vertices, faces, process=False).export(file_type=suffix[1:])
-    return data.encode() if isinstance(data, str) else bytes(data)
 
 
 def _report(takes: "list[TapeFile]", limb: "Limb", as_json: dict[str, object] | None) -> None:

@@ -82,10 +82,8 @@ def _calibrate_flex(arguments: argparse.Namespace, length: float | None) -> int:
     with contextlib.closing(source.connect(kind.lower(), setup.read_setup(kind.lower(), text))) as glove:
         if length is None and glove.profile is None:
             length = _asked_length(glove.path)
-        glove.angle_model, glove.pace = (
-            AngleModel(_sized(glove.angle_model.shape, length, arguments.measurements)),
-            arguments.pace,
-        )
+        glove.angle_model = AngleModel(_sized(glove.angle_model.shape, length, arguments.measurements))
+        glove.pace = arguments.pace
         source.calibrate_in_terminal(glove, listener(glove), functools.partial(print, flush=True))
     print(f"Saved {glove.path}")
     return 0

@@ -4,15 +4,19 @@ import functools
 import math
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from sim.cli.batch import is_recording
 from sim.errors import InputError
 from sim.frame import TICK_HZ, Frame
+from sim.grasp.rule import DEFAULT_RULE
+from sim.inputs.clip import ClipSource
+from sim.inputs.clip_file import load_clip
+from sim.inputs.device_log import LOG_SUFFIXES, log_scene
+from sim.inputs.log_file import read_log
+from sim.robot.motion import is_motion, load_motion
+from sim.session.session import Session
 from sim.world.scene import Scene
-
-if TYPE_CHECKING:
-    from sim.session.session import Session
 
 
 class FrameFile(NamedTuple):
@@ -35,19 +39,10 @@ def open_frames(path: str, grasp: str | None = None, start: float = 0.0) -> Fram
     if is_recording(path):
         return _open_recording(path, start)
 
-    from sim.robot.motion import is_motion
-
     return _open_motion(path) if is_motion(path) else _open_clip_or_log(path, grasp)
 
 
 def _open_clip_or_log(path: str, grasp: str | None) -> FrameFile:
-    from sim.grasp.rule import DEFAULT_RULE
-    from sim.inputs.clip import ClipSource
-    from sim.inputs.clip_file import load_clip
-    from sim.inputs.device_log import LOG_SUFFIXES, log_scene
-    from sim.inputs.log_file import read_log
-    from sim.session.session import Session
-
     if Path(path).suffix.lower() in LOG_SUFFIXES:
         clip, log = None, read_log(path)
         scene, seconds, grasp = log_scene(log.raised), float(log.times[-1]), grasp or log.grasp
@@ -65,8 +60,6 @@ def _open_clip_or_log(path: str, grasp: str | None) -> FrameFile:
 def _open_motion(path: str) -> FrameFile:
     from sim.inputs.robot_motion import MotionSource
     from sim.record.reader import Recording
-    from sim.robot.motion import load_motion
-    from sim.session.session import Session
 
     motion = load_motion(path)
     seconds = (len(motion.base) - 1) / motion.fps
@@ -83,7 +76,7 @@ def _open_motion(path: str) -> FrameFile:
     return FrameFile(path, scene, seconds, play, discarded=discarded)
 
 
-def _ticked(session: "Session", seconds: float) -> Iterator[Frame]:
+def _ticked(session: Session, seconds: float) -> Iterator[Frame]:
     with session:
         while session.ticks <= round(seconds * TICK_HZ):
             yield session.tick()

@@ -5,13 +5,13 @@ They are signals of an accelerometer and a gyroscope.
 
 import argparse
 import json
+import math
 import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sim.cli import live_gestures
 from sim.cli.batch import expand, print_each
 from sim.errors import InputError
 
@@ -43,7 +43,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     for own in (learn, recognise):
         own.add_argument("--json", action="store_true", help="print one JSON line for each file")
         own.add_argument("--units", choices=UNITS, type=str.lower, help="of the acceleration, where a file gives none")
-    live_gestures.add_arguments(learn, recognise)
+        own.add_argument("--input", metavar="glove[:TEXT]", help="take it from a live glove, in place of files")
+    learn.add_argument("--times", type=int, default=1, metavar="N", help="with --input: how many examples (default: 1)")
+    recognise.add_argument(
+        "--seconds", type=float, default=math.inf, help="with --input: stop after this long (default: at Ctrl-C)"
+    )
     task("list", _list)
     task("forget", _forget).add_argument("names", nargs="+", metavar="GESTURE")
     bind = task("bind", _bind)
@@ -67,9 +71,11 @@ def run(arguments: argparse.Namespace) -> int:
 def _learn(arguments: argparse.Namespace) -> int:
     """Add examples to a library, which is made if need be."""
     from sim.gestures.examples import examples_in, folder_names, numbered_names
-    from sim.gestures.library import editing, save_library
+    from sim.gestures.library import add_examples
 
     if arguments.input:
+        from sim.cli import live_gestures
+
         return live_gestures.learn(arguments)
     taught: list[Example] = []
     paths = _recordings(arguments.files)
@@ -89,8 +95,7 @@ def _learn(arguments: argparse.Namespace) -> int:
 
     status = print_each(read, paths)
     if taught:
-        with editing(arguments.library) as library:
-            save_library(library.with_examples(*taught), arguments.library)
+        add_examples(arguments.library, taught)
     return status
 
 
@@ -102,6 +107,8 @@ def _recognise(arguments: argparse.Namespace) -> int:
 
     recogniser = Recogniser(filled_library(arguments.library))
     if arguments.input:
+        from sim.cli import live_gestures
+
         return live_gestures.recognise(arguments, recogniser)
 
     def name(path: str) -> str:
@@ -163,11 +170,9 @@ def _bind(arguments: argparse.Namespace) -> int:
 
 def _import(arguments: argparse.Namespace) -> int:
     """Add the examples of other libraries, without their bindings."""
-    from sim.gestures.library import editing, save_library
+    from sim.gestures.library import add_examples
 
-    examples = [example for path in arguments.files for example in filled_library(path).examples]
-    with editing(arguments.library) as library:
-        save_library(library.with_examples(*examples), arguments.library)
+    add_examples(arguments.library, [example for path in arguments.files for example in filled_library(path).examples])
     return 0
 
 

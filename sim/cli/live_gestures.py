@@ -7,35 +7,25 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from typing import TYPE_CHECKING
 
+from sim.cli.session_options import open_inputs
 from sim.errors import InputError
-
-if TYPE_CHECKING:
-    from sim.gestures.recogniser import Recogniser
-    from sim.gestures.signal import Signal
-    from sim.hand.shape import Side
+from sim.gestures.examples import checked_example
+from sim.gestures.library import Example, add_examples, checked_name, editing
+from sim.gestures.recogniser import Recogniser
+from sim.gestures.signal import Signal
+from sim.gestures.spotter import Spotter
+from sim.hand.shape import SIDES, Side
+from sim.inputs.glove.demonstration import Demonstration
+from sim.inputs.glove.palm_signals import PalmSignals
+from sim.inputs.source import listener
 
 SILENT_S = 5.0
 PERSON_S = 60.0  # to make a gesture
 
 
-def add_arguments(learning: argparse.ArgumentParser, recognising: argparse.ArgumentParser) -> None:
-    for parser in (learning, recognising):
-        parser.add_argument("--input", metavar="glove[:TEXT]", help="take it from a live glove, in place of files")
-    learning.add_argument(
-        "--times", type=int, default=1, metavar="N", help="with --input: how many examples (default: 1)"
-    )
-    recognising.add_argument(
-        "--seconds", type=float, default=math.inf, help="with --input: stop after this long (default: at Ctrl-C)"
-    )
-
-
 def learn(arguments: argparse.Namespace) -> int:
     """Each example is saved as soon as it has been shown, by whichever hand moves."""
-    from sim.gestures.examples import checked_example
-    from sim.gestures.library import Example, checked_name, editing, save_library
-
     if not arguments.name or arguments.times < 1:
         raise InputError("with --input, give the gesture's --name, and --times of 1 or more")
     name = checked_name(arguments.name)
@@ -44,19 +34,15 @@ def learn(arguments: argparse.Namespace) -> int:
     with _listening(arguments.input, math.inf, needs_calibration=True) as heard:
         for number in range(1, arguments.times + 1):
             side, signal = _shown(heard, f"Make the gesture {name} ({number} of {arguments.times}), then keep still.")
-            with editing(arguments.library) as library:
-                save_library(library.with_examples(checked_example(Example(name, signal))), arguments.library)
+            add_examples(arguments.library, [checked_example(Example(name, signal))])
             seconds = round(float(signal.times[-1] - signal.times[0]), 2)
             found = {"side": side, "gestures": [name], "seconds": seconds}
             print(json.dumps(found) if arguments.json else f"{side} hand: {name}, {seconds:.1f} s", flush=True)
     return 0
 
 
-def recognise(arguments: argparse.Namespace, recogniser: "Recogniser") -> int:
+def recognise(arguments: argparse.Namespace, recogniser: Recogniser) -> int:
     """Bound actions are for sessions, so nothing is done here."""
-    from sim.gestures.spotter import Spotter
-    from sim.hand.shape import SIDES
-
     spotters = {side: Spotter(recogniser) for side in SIDES}
     with _listening(arguments.input, arguments.seconds) as heard:
         print(f"Listening for {', '.join(recogniser.library.names)}. Ctrl-C stops.", file=sys.stderr)
@@ -68,10 +54,7 @@ def recognise(arguments: argparse.Namespace, recogniser: "Recogniser") -> int:
     return 0
 
 
-def _shown(heard: "Iterator[tuple[Side, Signal]]", prompt: str) -> "tuple[Side, Signal]":
-    from sim.hand.shape import SIDES
-    from sim.inputs.glove.demonstration import Demonstration
-
+def _shown(heard: Iterator[tuple[Side, Signal]], prompt: str) -> tuple[Side, Signal]:
     hands, deadline = {side: Demonstration() for side in SIDES}, math.inf
     print("Keep the hand still.", file=sys.stderr)
     for side, signal in heard:
@@ -87,16 +70,10 @@ def _shown(heard: "Iterator[tuple[Side, Signal]]", prompt: str) -> "tuple[Side, 
 
 
 @contextmanager
-def _listening(
-    given: str, seconds: float, needs_calibration: bool = False
-) -> "Iterator[Iterator[tuple[Side, Signal]]]":
-    from sim.cli.session_options import open_inputs
-    from sim.inputs.glove.palm_signals import PalmSignals
-    from sim.inputs.source import listener
-
+def _listening(given: str, seconds: float, needs_calibration: bool = False) -> Iterator[Iterator[tuple[Side, Signal]]]:
     (source,) = open_inputs([given])
 
-    def heard(palms: PalmSignals) -> "Iterator[tuple[Side, Signal]]":
+    def heard(palms: PalmSignals) -> Iterator[tuple[Side, Signal]]:
         last = time.monotonic()
         for samples in listener(source)(seconds):
             now = time.monotonic()

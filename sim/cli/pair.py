@@ -6,8 +6,6 @@ It takes the line that `glove-pi pair` prints on the Pi.
 import argparse
 import sys
 
-from sim.errors import InputError
-
 ANSWER_S = 2.0
 
 
@@ -25,18 +23,14 @@ def run(arguments: argparse.Namespace) -> int:
     import time
 
     from glove_pi.client import GloveClient
-    from glove_pi.errors import GloveError
     from glove_pi.name_lookup import LOOK_UP_S
     from glove_pi.pairing import parse_line, save_pairing
 
     line = " ".join(arguments.line)
     if not line:
         line = getpass.getpass("Paste the line from `glove-pi pair`: ") if sys.stdin.isatty() else sys.stdin.read(4096)
-    try:
-        pairing = parse_line(line)
-        path = save_pairing(pairing)
-    except GloveError as error:
-        raise InputError(str(error)) from None
+    pairing = parse_line(line)
+    path = save_pairing(pairing)
     print(f"Paired with {pairing!r}. Its keys are in {path}.")
     with GloveClient.connect(pairing) as glove:
         end = time.perf_counter() + LOOK_UP_S

@@ -4,7 +4,6 @@ The avatar goes from the start pose, through the poses that each gesture chooses
 """
 
 import argparse
-import functools
 import os
 import sys
 from contextlib import ExitStack, closing, nullcontext
@@ -79,11 +78,10 @@ def run(arguments: argparse.Namespace) -> int:
     if not has_display():
         raise InputError("there is no display for the window; give --out to write a file instead")
     from sim.apps.avatar.performer import Performer
-    from sim.apps.avatar.window import Hooks, show
+    from sim.apps.avatar.window import show
 
     with _listening(arguments.input, library) if arguments.input else nullcontext() as live:
-        hooks = Hooks(functools.partial(_recognised, motions, library), writer_for, live)
-        show(Performer(poses, motions, start, end), hooks, chosen)
+        show(Performer(poses, motions, start, end), library, live, chosen)
     return status
 
 
@@ -94,21 +92,17 @@ def _chosen(given: list[str], motions: "MotionLibrary", library: "Library") -> "
         if word in motions or not (os.path.lexists(word) or Path(word).suffix):
             chosen.append(motions[word])
             continue
+        from sim.apps.avatar.signal_files import motions_in
+
         for path in expand([word], *SUFFIXES):
             try:
-                found = _recognised(motions, library, path)
+                found = motions_in(path, library, motions)
                 print(f"{path}: {', '.join(motion.name for motion in found)}", file=sys.stderr)
                 chosen += found
             except InputError as error:
                 print(f"glovesim: {error}", file=sys.stderr)
                 status = 1
     return chosen, status
-
-
-def _recognised(motions: "MotionLibrary", library: "Library", path: str) -> "list[Motion]":
-    from sim.apps.avatar.signal_files import motions_in
-
-    return motions_in(path, library, motions)
 
 
 def _listening(inputs: list[str], library: "Library") -> "LiveHands":

@@ -2,6 +2,7 @@
 
 import argparse
 import math
+import random
 import sys
 from contextlib import ExitStack, closing
 from pathlib import Path
@@ -18,11 +19,12 @@ from sim.cli.session_options import (
     chosen_view,
     open_inputs,
 )
-from sim.cli.task_options import add_judge, chosen_scene
 from sim.errors import InputError
 
 if TYPE_CHECKING:
     from sim.participant import Participant
+    from sim.tasks.episodes import TaskEpisodes
+    from sim.world.scene import Scene
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -33,7 +35,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="NAME[:TEXT]",
         help="where hands come from; repeatable (default: webxr with a page, else glove, or mouse if none is paired)",
     )
-    add_judge(parser)
+    parser.add_argument(
+        "--judge", metavar="TASK", help="make each episode an attempt at this task: a .toml file or a built-in one"
+    )
+    parser.add_argument("--seed", type=int, metavar="N", help="for the task's start positions (default: a new one)")
     add_grasp(parser)
     parser.add_argument(
         "--robot", metavar="URDF", help="drive this robot hand with the hand of its side: a file, or box_hand"
@@ -59,7 +64,7 @@ def run(arguments: argparse.Namespace) -> int:
 
     if not arguments.seconds >= 0:
         raise InputError(f"--seconds is {arguments.seconds:g}; give 0 or more")
-    (scene, judges), serving, view = chosen_scene(arguments), chosen_serving(arguments), chosen_view(arguments)
+    (scene, judges), serving, view = _scene_and_judges(arguments), chosen_serving(arguments), chosen_view(arguments)
     plugins.find("grasp_rules", arguments.grasp)
     gestures = arguments.gestures and filled_library(arguments.gestures)
     robots = [_live_robot(arguments.robot)] if arguments.robot is not None else []
@@ -88,6 +93,29 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
+def _scene_and_judges(arguments: argparse.Namespace) -> "tuple[Scene, list[TaskEpisodes]]":
+    """The session's scene, and what judges its episodes, if that is asked for."""
+    from sim.world.scene_file import DEFAULT_SCENE, load_scene
+
+    scene = load_scene(arguments.scene or DEFAULT_SCENE)
+    if not arguments.judge:
+        if arguments.task.lower().endswith(".toml") and Path(arguments.task).is_file():
+            raise InputError(f"--task only names what a recording shows; use --judge {arguments.task}")
+        if arguments.seed is not None:
+            raise InputError("--seed is for a task's start positions; add --judge TASK")
+        return scene, []
+    from sim.tasks.episodes import TaskEpisodes
+    from sim.tasks.task_file import load_task
+
+    given = load_task(arguments.judge, scene)
+    if given.is_own_scene and arguments.scene:
+        raise InputError(f"the task {given.name} has a scene of its own; leave out {arguments.scene}")
+    seed = random.randrange(10**6) if arguments.seed is None else arguments.seed
+    if given.task.starts:
+        print(f"Start positions are drawn with --seed {seed}", file=sys.stderr)
+    return given.scene, [TaskEpisodes(given, seed)]
+
+
 def _live_robot(urdf: str) -> "Participant":
     from sim.robot.model import load_robot
     from sim.session.live.robot import LiveRobot
@@ -96,14 +124,10 @@ def _live_robot(urdf: str) -> "Participant":
 
 
 def _default_input(view: str | None) -> str:
-    from glove_pi.errors import GloveError
     from glove_pi.pairing import load_pairings
 
-    try:
-        if load_pairings():
-            return "glove"
-    except GloveError as error:
-        raise InputError(str(error)) from None
+    if load_pairings():
+        return "glove"
     if not view:
         raise InputError("no glove is paired, and the mouse hand needs a window; see `glovesim pair`, or give --input")
     print("No glove is paired (`glovesim pair`), so the mouse drives the hand.", file=sys.stderr)

@@ -7,15 +7,9 @@ import argparse
 import os
 from contextlib import nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from sim.cli.session_options import has_display, open_inputs
 from sim.errors import InputError
-
-if TYPE_CHECKING:
-    from multiprocessing.connection import Connection
-
-    from sim.apps.studio.recording import Job
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -48,21 +42,5 @@ def run(arguments: argparse.Namespace) -> int:
     from sim.apps.studio.window import show
 
     with LiveHands(open_inputs(arguments.input)) if arguments.input else nullcontext() as live:
-        show(document, library, f"{__name__}:record", live)
+        show(document, library, live)
     return 0
-
-
-def record(pipe: "Connection", job: "Job") -> None:
-    """The window's Record button, in a process of its own."""
-    from sim.apps.truth.dataset import PictureSettings, truth_writer
-    from sim.view.image import offscreen_context
-    from sim.view.stage.stage import Stage, StagedHand
-
-    animation, settings = job.animation, PictureSettings(job.animation.fps, job.size, job.style, job.background)
-    with truth_writer(job.out, Stage(offscreen_context()), settings) as writer:
-        for number in range(animation.frame_count):
-            if pipe.poll():
-                raise InputError(f"{job.out}: the recording was cancelled, and none of it is kept")
-            posed = animation.frame(number)
-            writer.add(StagedHand(animation.hand.side, posed.joints, posed.bones), job.viewpoints)
-            pipe.send(number + 1)

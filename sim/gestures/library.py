@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -129,6 +129,11 @@ def editing(path: Path) -> Iterator[Library]:
     """The library, or an empty one if there is none yet. No other program changes it before the block ends."""
     with locked(path):
         yield load_library(path) if path.exists() and path.stat().st_size else Library()
+
+
+def add_examples(path: Path, examples: Iterable[Example]) -> None:
+    with editing(path) as library:
+        save_library(library.with_examples(*examples), path)
 
 
 def _key(name: str) -> str:

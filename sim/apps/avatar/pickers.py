@@ -11,11 +11,11 @@ from sim.view.window.notices import Notices
 from sim.view.window.widgets import button, lines
 
 
-def caption(text: str) -> None:
+def caption(text: str, width_lines: float = 5) -> None:
     """Words to the left of the next widget, which takes the rest of the line."""
     imgui.align_text_to_frame_padding()
     imgui.text(text)
-    imgui.same_line(lines(5))
+    imgui.same_line(lines(width_lines))
     imgui.set_next_item_width(-1)
 
 

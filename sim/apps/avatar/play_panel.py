@@ -1,15 +1,13 @@
 """The start and end poses, a button for each gesture, and export."""
 
 import os
-from collections.abc import Callable
 from pathlib import Path
-from typing import BinaryIO
 
 from imgui_bundle import imgui
 
 from sim.apps.avatar.performer import Performer
 from sim.apps.avatar.pickers import caption, pick_pose
-from sim.avatar.performance import Frames
+from sim.export.performance import writer_for
 from sim.files.names import file_stem
 from sim.files.whole_file import whole_file
 from sim.view.window.notices import Notices
@@ -17,12 +15,11 @@ from sim.view.window.widgets import button, lines, may_replace, pressed, text_fi
 
 COLUMNS = 3
 NUMBER_KEYS = [imgui.Key(imgui.Key._1.value + number) for number in range(9)]
-WriterFor = Callable[[Path], Callable[[BinaryIO, Frames], None]]
 
 
 class PlayPanel:
-    def __init__(self, performer: Performer, writer_for: WriterFor, notices: Notices) -> None:
-        self._performer, self._writer_for, self._notices = performer, writer_for, notices
+    def __init__(self, performer: Performer, notices: Notices) -> None:
+        self._performer, self._notices = performer, notices
         self._path, self._stem, self._taken = "", "avatar", Path()
 
     def draw(self) -> None:
@@ -72,5 +69,5 @@ class PlayPanel:
         assert self._performer.last
         with self._notices.trying():
             with whole_file(path, replace) as stream:
-                self._writer_for(path)(stream, self._performer.last.frames())
+                writer_for(path)(stream, self._performer.last.frames())
             self._notices.say(f"Exported {path.absolute()}")

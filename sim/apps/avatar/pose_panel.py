@@ -48,10 +48,8 @@ class BodyPosePanel:
 
     def _take(self, pose: NamedPose) -> None:
         self._base, self._name = pose.name, "" if pose.built_in else pose.name
-        self._angles, self._position = (
-            pose.angles.copy(),
-            np.zeros(3) if pose.position is None else pose.position.copy(),
-        )
+        self._angles = pose.angles.copy()
+        self._position = np.zeros(3) if pose.position is None else pose.position.copy()
 
     def _draw_sliders(self) -> bool:
         """Whether any moved."""
@@ -61,9 +59,8 @@ class BodyPosePanel:
             for axis, angle in enumerate(ANGLES[joint]):
                 _next_cell(axis, width)
                 degrees, limits = round(math.degrees(self._angles[joint, axis]), 2) + 0.0, angle[2:]
-                if (
-                    moved := slider(f"##{name} {angle.meaning}", degrees, limits, f"{angle.meaning} %.0f°")
-                ) is not None:
+                moved = slider(f"##{name} {angle.meaning}", degrees, limits, f"{angle.meaning} %.0f°")
+                if moved is not None:
                     self._set_angle(name, axis, math.radians(moved))
         width = _begin_row("place, m")
         for axis, (meaning, reach) in enumerate(PLACES):
@@ -81,9 +78,7 @@ class BodyPosePanel:
 
 def _begin_row(label: str) -> float:
     """Gives the width of each of its three cells."""
-    imgui.align_text_to_frame_padding()
-    imgui.text(label)
-    imgui.same_line(lines(6.6))
+    caption(label, 6.6)
     return (imgui.get_content_region_avail().x - lines(0.5)) / 3
 
 

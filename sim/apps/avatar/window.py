@@ -1,20 +1,21 @@
 """The avatar's window: its panels, and the gestures that reach it from a glove or a dropped file."""
 
 import math
-from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
 
 import numpy as np
 from imgui_bundle import imgui
 
 from sim.apps.avatar.motion_panel import MotionPanel
 from sim.apps.avatar.performer import Performer
-from sim.apps.avatar.play_panel import PlayPanel, WriterFor
+from sim.apps.avatar.play_panel import PlayPanel
 from sim.apps.avatar.pose_panel import BodyPosePanel
+from sim.apps.avatar.signal_files import motions_in
 from sim.apps.avatar.stage import AvatarStage
 from sim.apps.live_hands import LiveHands
 from sim.avatar.motions import Motion
 from sim.frame import GestureEvent
+from sim.gestures.library import Library
 from sim.view.controls import Message, messages
 from sim.view.window.canvas import Canvas
 from sim.view.window.notices import Notices, draw_messages
@@ -27,17 +28,10 @@ EDITING_LINES = 29.0
 HINT = "1 to 9: gestures.   Drag: look around.   Wheel: zoom.   Drop a signal file to perform its gestures."
 
 
-class Hooks(NamedTuple):
-    """What the command lends the window."""
-
-    motions_for: Callable[[str], Sequence[Motion]]  # from a signal file
-    writer_for: WriterFor
-    live: LiveHands | None
-
-
-def show(performer: Performer, hooks: Hooks, first: Sequence[Motion] = ()) -> None:
+def show(performer: Performer, library: Library, live: LiveHands | None, first: Sequence[Motion]) -> None:
+    """`library` recognises the signal files that are dropped on the window."""
     with Window("glovesim perform") as window:
-        content = _AvatarWindow(window, performer, hooks)
+        content = _AvatarWindow(window, performer, library, live)
         if first:
             performer.perform(first)
         for _ in window.frames():
@@ -45,15 +39,15 @@ def show(performer: Performer, hooks: Hooks, first: Sequence[Motion] = ()) -> No
 
 
 class _AvatarWindow:
-    def __init__(self, window: Window, performer: Performer, hooks: Hooks) -> None:
-        self._window, self._performer, self._hooks = window, performer, hooks
+    def __init__(self, window: Window, performer: Performer, library: Library, live: LiveHands | None) -> None:
+        self._window, self._performer, self._library, self._live = window, performer, library, live
         self._stage, self._canvas, self._notices = AvatarStage(window.context), Canvas(window), Notices()
         self._orbit = orbit = Orbit(furthest=12.0)
         orbit.centre, orbit.distance = np.array([-0.42, 0.16, 1.12]), 3.9  # to one side of the panels
         orbit.azimuth, orbit.elevation = math.radians(158), math.radians(8)
         self._posing, self._tab = BodyPosePanel(performer, self._notices), "Perform"
         self._tabs = {
-            "Perform": PlayPanel(performer, hooks.writer_for, self._notices).draw,
+            "Perform": PlayPanel(performer, self._notices).draw,
             "Poses": self._posing.draw,
             "Motions": MotionPanel(performer, self._notices).draw,
         }
@@ -79,7 +73,7 @@ class _AvatarWindow:
                     draw()
                     imgui.end_tab_item()
             imgui.end_tab_bar()
-        if self._tab == "Perform" and self._hooks.live and (frame := self._hooks.live.newest):
+        if self._tab == "Perform" and self._live and (frame := self._live.newest):
             imgui.separator_text("Inputs")
             draw_inputs(frame)
 
@@ -92,11 +86,13 @@ class _AvatarWindow:
             performer.hold(self._posing.pose if tab == "Poses" else performer.poses[performer.start])
 
     def _take_gestures(self) -> None:
-        performer, live, dropped = self._performer, self._hooks.live, self._window.dropped
+        performer, live, dropped = self._performer, self._live, self._window.dropped
         if dropped:
             paths, dropped[:] = dropped[:], []
             with self._notices.trying():
-                self._perform([motion for path in paths for motion in self._hooks.motions_for(path)])
+                self._perform(
+                    [motion for path in paths for motion in motions_in(path, self._library, performer.motions)]
+                )
         if not live:
             return
         for event in (event for frame in live.frames() for event in frame.events):

@@ -2,19 +2,23 @@
 
 import itertools
 import os
+from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import NamedTuple
 
 from imgui_bundle import imgui
 
 from sim.apps.studio.views import Views
+from sim.apps.truth.dataset import PictureSettings, truth_writer
+from sim.errors import InputError
 from sim.files.names import file_stem
 from sim.runtime.link import Link, wait_for
 from sim.studio.animation import Animation, Key
 from sim.studio.document import Document
+from sim.view.image import offscreen_context
 from sim.view.stage.background import Background
 from sim.view.stage.cameras import CAMERAS, Viewpoint
-from sim.view.stage.stage import Style
+from sim.view.stage.stage import Stage, StagedHand, Style
 from sim.view.window.notices import Notices
 from sim.view.window.widgets import PROMPT, button, lines, typed_path
 
@@ -32,12 +36,8 @@ class Job(NamedTuple):
 
 
 class RecordPanel:
-    def __init__(self, recorder: str, views: Views, notices: Notices) -> None:
-        """`recorder` names a function of a pipe and a `Job`, as for a `Link`.
-
-        It sends the number of frames done, and leaves nothing behind once the pipe has something for it.
-        """
-        self._recorder, self._views, self._notices = recorder, views, notices
+    def __init__(self, views: Views, notices: Notices) -> None:
+        self._views, self._notices = views, notices
         self._chosen, self._size, self._folder, self._still = set(CAMERAS), [640, 480], "", False
         self._running: tuple[Job, Link] | None = None
         self._done, self._cancelled = 0, False
@@ -104,7 +104,7 @@ class RecordPanel:
         job = Job(out, animation, viewpoints, (width, height), views.style, views.background)
         self._done, self._cancelled = 0, False
         crash = f"{out}: the recording stopped unexpectedly; try a smaller size"
-        self._running = job, Link(self._recorder, job, crash=crash, receive=self._count)
+        self._running = job, Link(f"{__name__}:record", job, crash=crash, receive=self._count)
 
     def _count(self, done: int) -> None:
         self._done = done
@@ -113,6 +113,18 @@ class RecordPanel:
         assert self._running
         self._cancelled = True
         self._running[1].send("cancel")
+
+
+def record(pipe: Connection, job: Job) -> None:
+    """The other process. It sends the number of frames done, and leaves nothing behind once it is sent a message."""
+    animation, settings = job.animation, PictureSettings(job.animation.fps, job.size, job.style, job.background)
+    with truth_writer(job.out, Stage(offscreen_context()), settings) as writer:
+        for number in range(animation.frame_count):
+            if pipe.poll():
+                raise InputError(f"{job.out}: the recording was cancelled, and none of it is kept")
+            posed = animation.frame(number)
+            writer.add(StagedHand(animation.hand.side, posed.joints, posed.bones), job.viewpoints)
+            pipe.send(number + 1)
 
 
 def _counted(count: int, thing: str) -> str:

@@ -37,10 +37,10 @@ _FLAGS = imgui.WindowFlags_
 _FILLING = _FLAGS.no_decoration | _FLAGS.no_move | _FLAGS.no_nav | _FLAGS.no_background
 
 
-def show(document: Document, library: PoseLibrary, recorder: str, live: LiveHands | None = None) -> None:
-    """Until the window closes. `recorder` is as for `RecordPanel`."""
+def show(document: Document, library: PoseLibrary, live: LiveHands | None = None) -> None:
+    """Until the window closes."""
     with Window("glovesim studio") as window:
-        studio = _Studio(window, document, library, recorder, live)
+        studio = _Studio(window, document, library, live)
         with closing(studio.recording):
             try:
                 for _ in window.frames():
@@ -55,12 +55,10 @@ def show(document: Document, library: PoseLibrary, recorder: str, live: LiveHand
 
 
 class _Studio:
-    def __init__(
-        self, window: Window, document: Document, library: PoseLibrary, recorder: str, live: LiveHands | None
-    ) -> None:
+    def __init__(self, window: Window, document: Document, library: PoseLibrary, live: LiveHands | None) -> None:
         stage, notices = Stage(window.context, quick=window.in_software), Notices()
         self._window, self._notices, self._views = window, notices, Views(stage, window.in_software)
-        self.files, self.recording = FileBar(document, notices), RecordPanel(recorder, self._views, notices)
+        self.files, self.recording = FileBar(document, notices), RecordPanel(self._views, notices)
         self._poses, self._keys = PosePanel(library, stage, notices), KeyPanel(notices)
         self._appearance = AppearancePanel(self._views, notices)
         self._capture = CapturePanel(live, notices) if live else None
