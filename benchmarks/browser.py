@@ -20,12 +20,13 @@ from sim.inputs.clip_file import load_clip
 from sim.inputs.optical import head_for
 from sim.inputs.reaches import plan
 from sim.inputs.reaches.clips import paper_tour
-from sim.inputs.webxr.via import HEADSET_HZ, POOR_WIFI, ClipOverWebXr, report_of
+from sim.inputs.webxr.via import HEADSET_HZ, ClipOverWebXr, report_of
 from sim.session.replay_clip import play
 from sim.view.browser.messages import encode
 from sim.world.scene import SceneObject
 from sim.world.scene_file import load_scene, locate
 from tests.browser import headset_glove, rig
+from tests.browser.wifi import POOR_WIFI, ClipOverNetwork
 
 HAND = HandShape.typical("right")
 
@@ -33,7 +34,7 @@ HAND = HandShape.typical("right")
 def over_poor_wifi(path, clip):
     """Each file meets the stalls at a moment of its own."""
     seed = zlib.crc32(Path(path).name.encode())
-    return ClipOverWebXr(clip, POOR_WIFI._replace(first_stall_s=seed / 2**32 * POOR_WIFI.stall_every_s), seed)
+    return ClipOverNetwork(clip, POOR_WIFI._replace(first_stall_s=seed / 2**32 * POOR_WIFI.stall_every_s), seed)
 
 
 def frame_times(clip):

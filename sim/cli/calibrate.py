@@ -71,7 +71,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _calibrate_flex(arguments: argparse.Namespace, length: float | None) -> int:
     from sim.inputs.calibration.profile import DEFAULT_PERSON
-    from sim.inputs.flex import setup, source
+    from sim.inputs.flex import source
     from sim.inputs.flex.joint_angles import AngleModel
     from sim.inputs.source import listener
 
@@ -79,7 +79,7 @@ def _calibrate_flex(arguments: argparse.Namespace, length: float | None) -> int:
     if kind.lower() not in source.KINDS or arguments.gloves or arguments.jig:
         raise InputError(f"--input is for {', '.join(source.KINDS)}, with no GLOVE or --jig; an IMU glove needs none")
     text += "" if arguments.person == DEFAULT_PERSON else f",person={arguments.person}"
-    with contextlib.closing(source.connect(kind.lower(), setup.read_setup(kind.lower(), text))) as glove:
+    with contextlib.closing(source.connect(kind.lower(), text)) as glove:
         if length is None and glove.profile is None:
             length = _asked_length(glove.path)
         glove.angle_model = AngleModel(_sized(glove.angle_model.shape, length, arguments.measurements))

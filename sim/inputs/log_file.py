@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 
 from sim.errors import InputError, errors_about
+from sim.files.lz_string import decompressed
 from sim.files.whole_file import read_whole
 from sim.inputs.clip_file import MOST_BYTES
 from sim.inputs.device_log import DeviceLog
@@ -29,15 +30,10 @@ def read_log(path: str | Path, kind: type[DeviceLog] | None = None) -> DeviceLog
 
 def _parsed(path: Path) -> Any:
     data = read_whole(path, MOST_BYTES, "split it into shorter logs", "give the path of a .json log")
+    with errors_about(path, ValueError):
+        text = decompressed(data, MOST_BYTES) if path.suffix.lower() == ".lz" and data else data
     try:
-        return json.loads(_decompressed(path, data) if path.suffix.lower() == ".lz" and data else data)
+        return json.loads(text)
     except (ValueError, RecursionError) as error:
         cause = "the file is empty" if not data else f"not valid JSON ({error})"
         raise InputError(f"{path}: {cause}; save the log again, as .json or .json.lz") from None
-
-
-def _decompressed(path: Path, data: bytes) -> str:
-    from sim.files.lz_string import decompressed
-
-    with errors_about(path, ValueError):
-        return decompressed(data, MOST_BYTES)

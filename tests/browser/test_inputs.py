@@ -19,10 +19,10 @@ from sim.inputs.webxr.headset import Headset
 from sim.inputs.webxr.playout import Playout
 from sim.inputs.webxr.source import WebXrSource
 from sim.inputs.webxr.tracking import Controller, Tracking
-from sim.inputs.webxr.via import POOR_WIFI, ClipOverWebXr, Network
 from sim.session.replay_clip import play, replay
 from tests.browser.headset_glove import SEATED_HEAD, handshake, headset_glove, pose_in_xr, three_ways, tip_errors
 from tests.browser.rig import in_xr
+from tests.browser.wifi import POOR_WIFI, ClipOverNetwork, Network
 
 SHAPE = HandShape.typical("right")
 FLAT = pose_hand(SHAPE, np.zeros((5, 3, 3)), np.array([0.1, -0.2, 0.3, 0, 0, 0, 1.0]))
@@ -38,7 +38,7 @@ def of_kind(kind, samples):
 @pytest.mark.parametrize("network", [Network(), *(POOR_WIFI._replace(first_stall_s=at) for at in (1.5, 2.5))])
 def test_a_reach_through_the_page_moves_the_mug_as_it_does_directly(network):
     clip = reach_clip("mug/handle")
-    source = ClipOverWebXr(clip, network)
+    source = ClipOverNetwork(clip, network)
     direct, remote = replay(clip), play(clip.scene, [source], np.arange(len(clip.keypoints)) / clip.fps)
     assert [event.kind for event in remote.events if event.kind != "pulse"] == ["grasp", "release"]
     assert np.linalg.norm(remote.object_position[-1] - direct.object_position[-1]) < 0.003

@@ -25,9 +25,7 @@ _Length = Annotated[float, Meta(ge=0, le=0.2)]
 _Gain = Annotated[float, Meta(ge=0, le=3)]
 _Quat = tuple[_Unit, _Unit, _Unit, _Unit]
 _Point = tuple[_Metres, _Metres, _Metres]
-Roots = Annotated[list[_Point], Meta(min_length=5, max_length=5)]
-Lengths = Annotated[list[tuple[_Length, _Length, _Length]], Meta(min_length=5, max_length=5)]
-_Stored = TypeVar("_Stored", bound=Struct)
+_Stored = TypeVar("_Stored", bound="HandProfile")
 
 
 class TrackerMount(Struct, frozen=True):
@@ -37,11 +35,20 @@ class TrackerMount(Struct, frozen=True):
     tracker_to_palm: _Quat
 
 
-class Profile(Struct, frozen=True):
+class HandProfile(Struct, frozen=True):
+    """What the profile of every kind of glove has."""
+
     version: int
     side: Side
-    roots: Roots
-    lengths: Lengths
+    roots: Annotated[list[_Point], Meta(min_length=5, max_length=5)]
+    lengths: Annotated[list[tuple[_Length, _Length, _Length]], Meta(min_length=5, max_length=5)]
+
+    @property
+    def shape(self) -> HandShape:
+        return HandShape(self.side, np.array(self.roots), np.array(self.lengths))
+
+
+class Profile(HandProfile, frozen=True):
     bone_to_sensor: Annotated[list[_Quat], Meta(min_length=IMUS, max_length=IMUS)] | None = None  # None: not calibrated
     thumb: tuple[_Gain, _Gain] = TYPICAL_THUMB
     tracker: TrackerMount | None = None
@@ -56,10 +63,6 @@ class Profile(Struct, frozen=True):
     @classmethod
     def uncalibrated(cls, shape: HandShape) -> Self:
         return cls(VERSION, shape.side, shape.roots.tolist(), shape.lengths.tolist())
-
-    @property
-    def shape(self) -> HandShape:
-        return HandShape(self.side, np.array(self.roots), np.array(self.lengths))
 
 
 def profile_path(person: str, glove: str, folder: Path | None = None) -> Path:
@@ -88,7 +91,7 @@ def load_stored(path: Path, layout: type[_Stored], version: int) -> _Stored | No
         raise InputError(f"{path}: damaged profile ({error}); delete it and run `glovesim calibrate`") from None
 
 
-def save_profile(profile: Struct, path: Path) -> None:
+def save_profile(profile: HandProfile, path: Path) -> None:
     """The old profile stays until the new one is whole."""
     try:
         write_private(path, msgspec.json.encode(profile))

@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from sim.frame import Buttons, Command, HandSample, Pulse, Sample, Status
-from sim.hand.parts import ALL_PARTS
 from sim.hand.shape import Side
-from sim.inputs.controller.hand import hand_at
+from sim.inputs.controller.hand import GUESSED, hand_at
 from sim.inputs.source import Source
 from sim.inputs.steamvr import errors
 from sim.inputs.steamvr.connection import CONTROLLER, ControllerState, SteamVr
@@ -16,7 +15,6 @@ from sim.participant import StatusFilter
 
 NAME = "controllers"
 LONGEST_BUZZ_US, BUZZ_EVERY_S = 3999, 0.005  # SteamVR takes only short bursts, so a pulse is a train of them
-_ALL_FINGERS_GUESSED = ALL_PARTS & ~1  # every part but the palm
 
 
 class Controllers(Source):
@@ -86,7 +84,7 @@ class Controllers(Source):
                 samples.append(Buttons(time, side, state.pressed))
             if (controller_to_world := steamvr.in_world(poses[index])) is not None:
                 joints = hand_at(side, controller_to_world, state.trigger)
-                samples.append(HandSample(time, side, joints, _ALL_FINGERS_GUESSED, state.trigger))
+                samples.append(HandSample(time, side, joints, GUESSED, state.trigger))
         return samples
 
     def _buzz(self, side: Side, time: float) -> None:

@@ -5,11 +5,13 @@ import math
 import numpy as np
 
 from sim.hand.kinematics import pose_hand
+from sim.hand.parts import ALL_PARTS
 from sim.hand.shape import SIDES, HandShape, Side, thumbward
 from sim.rig.poses import Pose, compose, pose
 from sim.rig.rotations import from_axes, rotate
 from sim.rig.vectors import cross, sub
 
+GUESSED = ALL_PARTS & ~1  # its `inferred` bits: every part but the palm
 HANDLE_IN_CONTROLLER = (0.0, -0.01, 0.09)
 HANDLE_IN_PALM = (0.08, 0.0, -0.04)
 RAKE = math.radians(45)  # a handle lies diagonally across the palm

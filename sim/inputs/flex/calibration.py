@@ -8,9 +8,8 @@ import numpy as np
 from msgspec import Meta, Struct
 
 from sim.frame import TrackerSample
-from sim.hand.shape import HandShape, Side
 from sim.inputs.calibration.guide import GuideStep, schedule, step_at
-from sim.inputs.calibration.profile import Lengths, Roots, TrackerMount
+from sim.inputs.calibration.profile import HandProfile, TrackerMount
 from sim.inputs.calibration.takes import FEWEST_SAMPLES, Refused
 from sim.inputs.flex.layout import SENSORS, UNUSED
 from sim.world.scene import Point
@@ -41,17 +40,9 @@ class TrackerPlacement(Struct, frozen=True):
             raise ValueError("the tracker's rotation is not a unit quaternion")
 
 
-class FlexProfile(Struct, frozen=True):
-    version: int
-    side: Side
-    roots: Roots
-    lengths: Lengths
+class FlexProfile(HandProfile, frozen=True):
     sensors: Annotated[tuple[Sensor, ...], Meta(min_length=1, max_length=128)]
     placement: TrackerPlacement | None = None
-
-    @property
-    def shape(self) -> HandShape:
-        return HandShape(self.side, np.array(self.roots), np.array(self.lengths))
 
 
 @dataclass
@@ -70,12 +61,8 @@ class TwoPoses:
         self._curled, self._names, self._start = FlexTake(), names, start
         thumb = "against the index finger" if "thumb_spread" in names else "out"
         flat = f"lay it flat on the table in front of you, pointing straight ahead, fingers spread, thumb {thumb}"
-        steps = (
-            [GuideStep("flat", flat, 1, 1)]
-            if earlier
-            else [GuideStep("flat", flat, 5, 1.5), GuideStep("curled", _CURLED, 5, 1.5)]
-        )
-        self._schedule = schedule(pace, steps)
+        both_poses = [GuideStep("flat", flat, 5, 1.5), GuideStep("curled", _CURLED, 5, 1.5)]
+        self._schedule = schedule(pace, [GuideStep("flat", flat, 1, 1)] if earlier else both_poses)
 
     def update(self, time: float, readings: np.ndarray | None, tracker: TrackerSample | None) -> bool:
         """Whether the poses are over."""

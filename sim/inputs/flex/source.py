@@ -1,6 +1,7 @@
 """The `flex`, `cyberglove` and `vrpn` inputs: one glove with bend sensors, and whatever tracks it."""
 
 import contextlib
+import functools
 import math
 from collections.abc import Sequence
 from pathlib import Path
@@ -48,10 +49,8 @@ class FlexGlove(Source):
     ) -> None:
         self.setup, self.path, self.link, self.palm = setup, path, link, FlexPalm(setup, tracker)
         self.profile = load_stored(path, FlexProfile, VERSION)
-        self.angle_model, self.pace = (
-            AngleModel(self.profile.shape if self.profile else HandShape.typical(setup.side)),
-            1.0,
-        )
+        self.angle_model = AngleModel(self.profile.shape if self.profile else HandShape.typical(setup.side))
+        self.pace = 1.0
         self.poses: TwoPoses | None = None  # while it is being calibrated
         self.refusal = ""  # why the last calibration was not kept
         self._server = server
@@ -166,8 +165,9 @@ class FlexGlove(Source):
         return Status(f"{self.setup.side} flex glove", health, prompt, tuple(filter(None, faults)))
 
 
-def connect(kind: str, setup: FlexSetup) -> FlexGlove:
-    """Returns without waiting for the glove or its tracker."""
+def connect(kind: str, text: str) -> FlexGlove:
+    """`text` is as for `read_setup`. Returns without waiting for the glove or its tracker."""
+    setup = read_setup(kind, text)
     path = profile_path(setup.person, f"{kind}.{setup.side}")  # no paired glove's name has a dot
     with contextlib.ExitStack() as opened:
         link: FlexLink
@@ -184,16 +184,9 @@ def connect(kind: str, setup: FlexSetup) -> FlexGlove:
     return glove
 
 
-def open_flex(text: str) -> FlexGlove:
-    return connect("flex", read_setup("flex", text))
-
-
-def open_cyberglove(text: str) -> FlexGlove:
-    return connect("cyberglove", read_setup("cyberglove", text))
-
-
-def open_vrpn(text: str) -> FlexGlove:
-    return connect("vrpn", read_setup("vrpn", text))
+open_flex = functools.partial(connect, "flex")
+open_cyberglove = functools.partial(connect, "cyberglove")
+open_vrpn = functools.partial(connect, "vrpn")
 
 
 def calibrate_in_terminal(glove: FlexGlove, listen: Listen, say: Say) -> None:

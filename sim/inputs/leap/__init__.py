@@ -4,6 +4,7 @@ import os
 
 from sim.errors import InputError
 from sim.files.options import ANY_TEXT, read_options
+from sim.inputs.log_file import read_log
 from sim.inputs.source import Source
 
 PORT = 6437
@@ -17,7 +18,6 @@ def open_leap(text: str) -> Source:
     first = text.partition(",")[0].strip().lower()
     if os.path.isfile(text) or not (not first or first.isdecimal() or first in MOUNTS or "=" in first):  # noqa: PTH113
         from sim.inputs.leap.recording import LeapRecording
-        from sim.inputs.log_file import read_log
 
         return read_log(text, LeapRecording)
     from sim.inputs.leap.live import LiveLeap

@@ -18,7 +18,7 @@ from sim.inputs.mouse.poke import poke
 from sim.inputs.source import Source
 from sim.participant import StatusFilter, handles
 from sim.rig.rotations import rotate
-from sim.world.fields import field_shape
+from sim.world.fields import as_surface, field_shape
 from sim.world.meshes.warm_up import warm_up_shape
 from sim.world.scene import Scene
 
@@ -39,8 +39,8 @@ class MouseHand(Source):
         cube, point = warm_up_shape(), np.zeros(3)  # load the compiled searches now, not at the first click
         pointed_at([cube], cube.inertial_to_object[None], point, np.ones(3))
         plan_grip(cube, cube.inertial_to_object, point)
-        surface_at(cube, cube.inertial_to_object, point)
-        narrow_gaps(cube, cube.inertial_to_object, point[None], 0.0, point[None], np.zeros(1))
+        surface_at(*as_surface(cube), cube.inertial_to_object, point)
+        narrow_gaps(*as_surface(cube), cube.inertial_to_object, point[None], 0.0, point[None], np.zeros(1))
 
     def enter_scene(self, scene: Scene) -> None:
         self._arm.table = scene.table

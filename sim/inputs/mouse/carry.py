@@ -1,12 +1,11 @@
 """Picking up a loose object, carrying it over whatever is in its way, and putting it where the pointer is."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
 from sim.frame import TICK_HZ, Frame, Steering
-from sim.inputs.grip_finder import find_grips
+from sim.inputs.grip_finder import FoundGrip, find_grips
 from sim.inputs.mouse.arm import LONGEST_WAY_S, LOOK_TICKS, NATURAL_HEADING, Arm, Motion, headed, swing
 from sim.inputs.mouse.obstacles import UP, Load, load_of
 from sim.rig.poses import Pose, compose, invert, pose
@@ -24,21 +23,14 @@ STILL_POINTER = 0.02  # radians. Until the pointer has moved this far, the objec
 UPSIDE_DOWN = -0.5  # an object whose top points further down is levelled as it is
 
 
-class MouseGrip(NamedTuple):
-    centre: np.ndarray  # midway between the jaws, in the world
-    heading: float  # from the thumb to the fingers, anticlockwise from +X
-    width: float  # between the tips' centres
-
-
-def plan_grip(shape: Shape, object_to_world: np.ndarray, near: np.ndarray) -> MouseGrip | None:
+def plan_grip(shape: Shape, object_to_world: np.ndarray, near: np.ndarray) -> FoundGrip | None:
     """The best way to take the object close to a point, or None if no part of it fits between the jaws."""
     natural = (math.cos(NATURAL_HEADING), math.sin(NATURAL_HEADING), 0.0)
-    best = next(find_grips(shape, object_to_world, near, natural), None)
-    return best and MouseGrip(best.centre, math.atan2(best.across[1], best.across[0]) % math.tau, best.width)
+    return next(find_grips(shape, object_to_world, near, natural), None)
 
 
-def pick_up(arm: Arm, body: int, grip: MouseGrip) -> Motion:
-    turn, frame = headed(grip.heading), arm.frame
+def pick_up(arm: Arm, body: int, grip: FoundGrip) -> Motion:
+    turn, frame = headed(math.atan2(grip.across[1], grip.across[0]) % math.tau), arm.frame
     hand = Load(arm.points(arm.opened_for(grip.width), turn))
     own = _attached(frame, body)
     height = max(frame.box(each)[1, 2] for each in own)

@@ -6,7 +6,7 @@ import numpy as np
 
 from sim.rig.poses import pose, untransform
 from sim.rig.rotations import rotate
-from sim.rig.vectors import add, along, store, unit, vec
+from sim.rig.vectors import Vec, add, along, unit, vec
 from sim.runtime.compiled import kernel
 from sim.world.fields import as_surface
 from sim.world.meshes.shape import Shape
@@ -24,30 +24,17 @@ def pointed_at(
     return (hits.index((miss, reach)), origin + reach * direction) if miss < AIM_M else None
 
 
-def surface_at(shape: Shape, object_to_world: np.ndarray, point: np.ndarray) -> tuple[float, np.ndarray]:
+@kernel
+def surface_at(
+    surfaces: np.ndarray, distances: np.ndarray, object_to_world: np.ndarray, point: np.ndarray
+) -> tuple[float, Vec]:
     """How far a point is outside the object, and the outward normal there."""
-    normal = np.zeros(3)
-    return _surface_at(*as_surface(shape), object_to_world, point, normal), normal
-
-
-def narrow_gaps(
-    shape: Shape, object_to_world: np.ndarray, points: np.ndarray, size: float, places: np.ndarray, gaps: np.ndarray
-) -> None:
-    """Lower each place's gap to the least distance of the points, moved by that place, if it is within `size`."""
-    _narrow_gaps(*as_surface(shape), object_to_world, points, size, places, gaps)
-
-
-@kernel
-def _surface_at(
-    surfaces: np.ndarray, distances: np.ndarray, object_to_world: np.ndarray, point: np.ndarray, normal: np.ndarray
-) -> float:
     distance, slope = probe(surfaces[0], distances, untransform(pose(object_to_world), vec(point)))
-    store(normal, rotate(pose(object_to_world)[1], unit(slope)))
-    return distance
+    return distance, rotate(pose(object_to_world)[1], unit(slope))
 
 
 @kernel
-def _narrow_gaps(
+def narrow_gaps(
     surfaces: np.ndarray,
     distances: np.ndarray,
     object_to_world: np.ndarray,
@@ -56,6 +43,7 @@ def _narrow_gaps(
     places: np.ndarray,
     gaps: np.ndarray,
 ) -> None:
+    """Lower each place's gap to the least distance of the points, moved by that place, if it is within `size`."""
     placed = pose(object_to_world)
     for index in range(len(places)):
         place = vec(places[index])

@@ -11,7 +11,7 @@ from sim.frame import Frame, Ray
 from sim.inputs.mouse.clearance import narrow_gaps, pointed_at, surface_at
 from sim.rig.axes import turned_axes
 from sim.rig.rotations import Quat
-from sim.world.fields import field_shape
+from sim.world.fields import as_surface, field_shape
 from sim.world.meshes.shape import Shape
 from sim.world.placement import bounds
 from sim.world.scene import Table
@@ -64,9 +64,10 @@ class FrameObstacles:
     def hit(self, ray: Ray, exactly: bool = False) -> Hit:
         """A ray that just misses an object meets it, unless `exactly`. One that misses the table meets its edge."""
         if found := pointed_at(self._shapes, self._poses, *ray):
-            gap, normal = surface_at(self._shapes[found[0]], self._poses[found[0]], found[1])
-            if gap < self._shapes[found[0]].cell or not exactly:
-                return Hit(self._bodies[found[0]], found[1] - gap * normal, normal)
+            index, point = found
+            gap, normal = surface_at(*as_surface(self._shapes[index]), self._poses[index], point)
+            if gap < self._shapes[index].cell or not exactly:
+                return Hit(self._bodies[index], point - np.multiply(gap, normal), np.array(normal))
         origin, direction = ray
         point = origin + direction * abs(origin[2]) / max(-direction[2], 0.02)
         return Hit(None, np.r_[point[:2].clip(-self._room, self._room), 0.0], UP)
@@ -75,7 +76,7 @@ class FrameObstacles:
         """For each place, how near to an object these points come when they are moved by it."""
         gaps, size = np.full(len(places), NEAR_M), float(np.linalg.norm(points, axis=1).max()) + NEAR_M
         for index in self._near(places, size):
-            narrow_gaps(self._shapes[index], self._poses[index], points, size, places, gaps)
+            narrow_gaps(*as_surface(self._shapes[index]), self._poses[index], points, size, places, gaps)
         return gaps
 
     def top(self, places: np.ndarray, radius: float) -> float:

@@ -55,9 +55,8 @@ class Trackers:
             now = device if serial in self._seen and steamvr.kind(index) == device.kind else steamvr.device(index)
             if now and now.serial == serial:
                 self.known[serial] = index, now
-                seen[serial] = Tracked(
-                    now.role if now.kind == TRACKER else f"{now.role} as controller", tracker_to_room
-                )
+                role = now.role if now.kind == TRACKER else f"{now.role} as controller"
+                seen[serial] = Tracked(role, tracker_to_room)
         self._seen = set(seen)
         return seen
 

@@ -65,9 +65,8 @@ class Peer:
 
     def send(self, message: VrpnMessage) -> None:
         """It leaves at the next `exchange`."""
-        self._pack(
-            self._number(_NAMES_SENDER, message.sender), self._number(_NAMES_TYPE, message.kind), message.payload
-        )
+        sender, kind = self._number(_NAMES_SENDER, message.sender), self._number(_NAMES_TYPE, message.kind)
+        self._pack(sender, kind, message.payload)
 
     def exchange(self) -> list[VrpnMessage]:
         """Send what is waiting, and give what has come."""

@@ -157,9 +157,8 @@ class HandFit:
         moves, depths, distance = moves.transpose(2, 0, 1), points[:, 2], points[:, 2].mean()
         projected = points[:, :2].T / depths
         sight = pose.place / np.linalg.norm(pose.place)  # MediaPipe sees only a crop, so its depth runs along this
-        errors = np.vstack(
-            [(projected - rays[:, :2].T) * distance, points @ sight - DEPTH_GAIN * rays[:, 2] * distance]
-        )
+        depth_errors = points @ sight - DEPTH_GAIN * rays[:, 2] * distance
+        errors = np.vstack([(projected - rays[:, :2].T) * distance, depth_errors])
         across = (moves[:2] - projected[..., None] * moves[2]) * (distance / depths)[:, None]
         jacobian = whiteners @ np.concatenate([across, np.tensordot(sight[None], moves, 1)])
         residuals = whiteners @ errors[..., None]
@@ -173,9 +172,8 @@ class HandFit:
         by_shape = solution.jacobian[:, ROOTS:]
         shared = solution.jacobian[:, :ROOTS].T @ by_shape
         self._shape_information += weight * (by_shape.T @ by_shape - shared.T @ cho_solve(solution.hessian, shared))
-        roots, lengths = np.linalg.solve(self._shape_information, weight * by_shape.T @ solution.residuals).reshape(
-            2, 5, 3
-        )
+        step = np.linalg.solve(self._shape_information, weight * by_shape.T @ solution.residuals)
+        roots, lengths = step.reshape(2, 5, 3)
         self.shape = HandShape(self.shape.side, self.shape.roots - roots, self.shape.lengths - lengths)
 
     def _steadied(self, pose: _Pose, seconds: float) -> np.ndarray:
@@ -210,9 +208,8 @@ def _posture_prior() -> tuple[np.ndarray, np.ndarray]:
     poses = [pose.angles[FINGERS].ravel() for pose in hand_poses()]
     grips = [angles.ravel() for posture in POSTURES.values() for angles in (posture.open, posture.closed)]
     examples, weights = np.array(poses + grips), [1.0] * len(poses) + [GRIP_WEIGHT] * len(grips)
-    covariance = POSE_VARIANCE_SHARE * np.cov(examples.T, aweights=weights) + np.radians(OWN_ANGLE_DEG) ** 2 * np.eye(
-        45
-    )
+    covariance = POSE_VARIANCE_SHARE * np.cov(examples.T, aweights=weights)
+    covariance += np.radians(OWN_ANGLE_DEG) ** 2 * np.eye(45)
     return np.average(examples, 0, weights), np.linalg.inv(covariance)
 
 

@@ -11,9 +11,8 @@ from sim.frame import Buttons, HandSample, Pulse, Recentre, Sample, Status
 from sim.hand.flesh import REST_JOINTS
 from sim.hand.interpolation import blend_hands
 from sim.hand.keypoints import KeypointFit
-from sim.hand.parts import ALL_PARTS
 from sim.hand.shape import SIDES, Side
-from sim.inputs.controller.hand import HANDLE_IN_CONTROLLER, hand_at
+from sim.inputs.controller.hand import GUESSED, HANDLE_IN_CONTROLLER, hand_at
 from sim.inputs.source import Source
 from sim.inputs.steamvr.connection import ROOM_TO_WORLD
 from sim.inputs.webxr.headset import Headset, served_headset
@@ -27,22 +26,32 @@ NAME = "webxr"
 DEVICES = ("hands", "controllers")
 SILENT_S = 1.0
 NO_HEADSET = "the headset is not in the session"
-_ALL_FINGERS_GUESSED = ALL_PARTS & ~1
 _WRONG_DEVICE = {"hands": "Put the controllers down, and use your bare hands", "controllers": "Pick up the controllers"}
 
 
-class WebXrSource(Source):
+class HeadsetListener:
+    """Receives the page's reports, and has a fit and a jitter buffer for each hand."""
+
+    def __init__(self, headset: Headset) -> None:
+        self._headset, self._reports = headset, headset.listen()
+        self._fits = {side: KeypointFit(side) for side in SIDES}
+        self._playouts = {side: Playout() for side in SIDES}
+        self._newest, self._heard = Tracking(0.0), -math.inf
+        _warm_up()
+
+    def close(self) -> None:
+        self._headset.stop_listening(self._reports)
+        self._headset.anchors.clear()
+
+
+class WebXrSource(HeadsetListener, Source):
     """`devices` are those of `DEVICES` that count."""
 
     def __init__(self, headset: Headset, devices: Sequence[str] = DEVICES) -> None:
-        self._headset, self._devices, self._reports = headset, devices, headset.listen()
-        self._room_to_world = np.array(ROOM_TO_WORLD)
-        self._fits = {side: KeypointFit(side) for side in SIDES}
-        self._playouts = {side: Playout() for side in SIDES}
+        super().__init__(headset)
+        self._devices, self._room_to_world = devices, np.array(ROOM_TO_WORLD)
         self._pressed: dict[Side, tuple[str, ...]] = dict.fromkeys(SIDES, ())
-        self._newest, self._heard = Tracking(0.0), -math.inf
         self._status = StatusFilter()
-        _warm_up()
 
     def poll(self, time: float) -> Sequence[Sample]:
         samples: list[Sample] = []
@@ -61,10 +70,6 @@ class WebXrSource(Source):
     def settings(self) -> dict[str, Any]:
         return {"input": NAME, "devices": list(self._devices)}
 
-    def close(self) -> None:
-        self._headset.stop_listening(self._reports)
-        self._headset.anchors.clear()
-
     @handles(Recentre)
     def _recentre(self, command: Recentre) -> None:
         self._room_to_world = np.array(command.room_to_world)
@@ -77,8 +82,7 @@ class WebXrSource(Source):
             controller = tracking.controllers.get(side) if "controllers" in self._devices else None
             if controller:
                 joints = _hand_round(controller, side, self._room_to_world)
-                hand = HandSample(tracking.time, side, joints, _ALL_FINGERS_GUESSED, controller.closed)
-                self._playouts[side].add(hand, time)
+                self._playouts[side].add(HandSample(tracking.time, side, joints, GUESSED, controller.closed), time)
             elif "hands" in self._devices and side in tracking.hands:
                 fitted = self._fits[side].fit(keypoints_in_world(tracking.hands[side], self._room_to_world))
                 if fitted is not None:

@@ -9,14 +9,11 @@ import numpy as np
 from sim.frame import HandSample
 from sim.hand.flesh import REST_JOINTS
 from sim.hand.imus import KEYPOINT
-from sim.hand.interpolation import blend_hands
-from sim.hand.keypoints import KeypointFit
 from sim.hand.shape import SIDES, Side
 from sim.inputs.optical.sight import hide_behind_hand
 from sim.inputs.steamvr.trackers import Tracked
 from sim.inputs.webxr.headset import Anchor, Headset
-from sim.inputs.webxr.playout import Playout
-from sim.inputs.webxr.source import NO_HEADSET, SILENT_S
+from sim.inputs.webxr.source import NO_HEADSET, SILENT_S, HeadsetListener
 from sim.inputs.webxr.tracking import IN_ROOM, Tracking, keypoints_in_world, pose_in_world
 from sim.participant import drained
 from sim.rig.poses import pose, untransform
@@ -26,18 +23,13 @@ from sim.runtime.compiled import kernel
 FINGERS_EVERY_S = 0.2
 
 
-class HeadsetTrackers:
+class HeadsetTrackers(HeadsetListener):
     """Each side's serial number is its name, "left" or "right"."""
 
     def __init__(self, headset: Headset, device: Literal["hands", "controller"]) -> None:
-        self._headset, self._device, self._reports = headset, device, headset.listen()
-        self._fits = {side: KeypointFit(side) for side in SIDES}
-        self._playouts = {side: Playout() for side in SIDES}
-        self._newest, self._heard = Tracking(0.0), -math.inf
-        self._fingers_at = dict.fromkeys(SIDES, -math.inf)
-        joints = REST_JOINTS.copy()  # these load the compiled loops
-        KeypointFit("right").fit(keypoints_in_world(tuple(joints[:, :3].ravel()), IN_ROOM))
-        _visible_fingers(blend_hands(joints, joints, 0.5), pose_in_world(tuple(IN_ROOM), IN_ROOM))
+        super().__init__(headset)
+        self._device, self._fingers_at = device, dict.fromkeys(SIDES, -math.inf)
+        _visible_fingers(REST_JOINTS.copy(), IN_ROOM.copy())  # loads its compiled loops
 
     def poll(self, time: float, wanted: Iterable[str | None] = ()) -> dict[str, Tracked]:
         for tracking in drained(self._reports):
@@ -62,10 +54,6 @@ class HeadsetTrackers:
         if self._device == "hands" and side in self._newest.controllers:
             return "the headset tracks controllers, not hands; put them down, or use --input glove:tracker=controller"
         return ""
-
-    def close(self) -> None:
-        self._headset.stop_listening(self._reports)
-        self._headset.anchors.clear()
 
     def _joints(self, tracking: Tracking, side: Side) -> np.ndarray | None:
         """In the room. A controller's pose stands for every joint."""
