@@ -93,9 +93,8 @@ class Performance:
 
 def standing(pose: NamedPose) -> Frames:
     """One pose by itself, where a performance would put it."""
-    return _placed(
-        joint_rotations(pose.angles)[None], np.zeros((1, 3)) if pose.position is None else pose.position[None]
-    )
+    place = np.zeros(3) if pose.position is None else pose.position
+    return _placed(joint_rotations(pose.angles)[None], place[None])
 
 
 def _keys(poses: PoseLibrary, start: str, motions: Sequence[Motion], end: str) -> list[_Key]:
@@ -146,9 +145,8 @@ def with_feet_shifted(rotations: np.ndarray, joints: np.ndarray, shifts: np.ndar
         hip, knee, ankle = (JOINT[f"{side}_{name}"] for name in ("hip", "knee", "ankle"))
         leg = joints[:, ankle, :3] - joints[:, hip, :3]
         aimed = leg + np.pad(shift, ((0, 0), (0, 1)))
-        swing = Rotation.from_quat(
-            np.c_[np.cross(leg, aimed), np.prod(np.linalg.norm([leg, aimed], axis=2), axis=0) + (leg * aimed).sum(1)]
-        )
+        product_of_lengths = np.linalg.norm([leg, aimed], axis=2).prod(axis=0)
+        swing = Rotation.from_quat(np.c_[np.cross(leg, aimed), product_of_lengths + (leg * aimed).sum(1)])
         thigh, shin, foot = (Rotation.from_quat(joints[:, joint, 3:]) for joint in (hip, knee, ankle))
         rotations[:, hip] = (pelvis.inv() * swing * thigh).as_quat()
         rotations[:, ankle] = ((swing * shin).inv() * foot).as_quat()

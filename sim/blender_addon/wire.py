@@ -61,9 +61,8 @@ def greet(connection: socket.socket, key: bytes, own_role: bytes, other_role: by
     connection.sendall(own)
     other = bytes(_read(connection, _NONCE_BYTES, due))
     connection.sendall(hmac.digest(key, own_role + other + own, "sha256"))
-    if not hmac.compare_digest(
-        _read(connection, _PROOF_BYTES, due), hmac.digest(key, other_role + own + other, "sha256")
-    ):
+    expected = hmac.digest(key, other_role + own + other, "sha256")
+    if not hmac.compare_digest(_read(connection, _PROOF_BYTES, due), expected):
         raise LinkError("the other end does not have the key")
 
 

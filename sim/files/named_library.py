@@ -10,7 +10,7 @@ from typing import Any, Generic, Protocol, TypeVar
 
 from sim.errors import InputError
 from sim.files.settings import MOST_BYTES, unknown
-from sim.files.whole_file import locked, whole_file
+from sim.files.whole_file import locked, write_whole
 
 LONGEST_NAME = 60
 
@@ -113,8 +113,7 @@ class NamedLibrary(ABC, Generic[Item]):
             text = tomlkit.dumps(document).encode()
             if len(text) > MOST_BYTES:
                 raise InputError(f"{path}: the library is full; delete some {self.kind}s, or start another file")
-            with whole_file(path, overwrite=True) as stream:
-                stream.write(text)
+            write_whole(path, text, overwrite=True)
             self.reload()
 
 

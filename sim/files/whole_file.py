@@ -41,6 +41,11 @@ def whole_file(path: Path, overwrite: bool = False) -> Iterator[BinaryIO]:
         put_in_place(draft, path, overwrite)
 
 
+def write_whole(path: Path, data: bytes, overwrite: bool = False) -> None:
+    with whole_file(path, overwrite) as stream:
+        stream.write(data)
+
+
 @contextmanager
 def draft_in(folder: Path) -> Iterator[Path]:
     """A hidden name for a file or a folder that is being written. Whatever is left under it is removed."""

@@ -2,8 +2,8 @@
 
     P(i, j) = |xᵢ − yⱼ|² + min(P(i−1, j−1), P(i−1, j), P(i, j−1)),    distance = √P(n, m)
 
-Series are (steps, channels). Two options leave the plain form: i and j may differ by less than `window`, and up to
-`loose` steps at either end of either series may be passed over, at `skip` each.
+Series are (steps, channels). It differs from the plain form in two ways: i and j differ by less than `window`, and
+up to `loose` steps at either end of either series may be passed over, at `skip` each.
 """
 
 import math
@@ -14,14 +14,7 @@ from sim.runtime.compiled import inlined, kernel
 
 
 @kernel
-def distance(first: np.ndarray, second: np.ndarray, window: int = 0, loose: int = 0, skip: float = 0.0) -> float:
-    return math.sqrt(_cost(first, second, window, loose, skip, np.inf, np.empty((2, len(second) + 1))))
-
-
-@kernel
-def nearest(
-    series: np.ndarray, templates: np.ndarray, window: int = 0, loose: int = 0, skip: float = 0.0
-) -> tuple[int, float]:
+def nearest(series: np.ndarray, templates: np.ndarray, window: int, loose: int, skip: float) -> tuple[int, float]:
     """The nearest of templates that are as long as the series, and its distance.
 
     The cost without warping is quick to find and never too low. So the likely ones are tried first, and the best so
@@ -47,7 +40,6 @@ def _cost(
 ) -> float:
     """P(n, m), or anything from `limit` up if it is no less than that."""
     n, m = len(first), len(second)
-    behind, ahead = (window + max(0, n - m), window + max(0, m - n)) if window else (n, m)
     low, high, best = 0, min(loose, m), np.inf  # the last row's cells under the limit lie from low to high
     for j in range(high + 1):
         rows[0, j] = j * skip
@@ -55,9 +47,9 @@ def _cost(
         above, row = rows[(i - 1) % 2], rows[i % 2]
         row[0] = left = i * skip if i <= loose else np.inf
         next_low, next_high = (0, 0) if left < limit else (m + 1, -1)
-        start = max(low, i - behind + 1, 1)
+        start = max(low, i - window + 1, 1)
         diagonal = above[start - 1] if low < start <= high + 1 else np.inf
-        for j in range(start, min(m, i + ahead - 1) + 1):
+        for j in range(start, min(m, i + window - 1) + 1):
             up = above[np.uint64(j)] if j <= high else np.inf
             row[np.uint64(j)] = left = min(left, min(up, diagonal)) + _apart(first, i - 1, second, j - 1)
             diagonal = up

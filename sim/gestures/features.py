@@ -64,9 +64,8 @@ def shape_of(signal: Signal) -> Features:
         weights += [_share(turned, QUIET_RAD)] * 2
     stacked, count = np.stack(vectors), len(vectors)
     squares = (stacked**2).sum(axis=2, keepdims=True)
-    stacked /= (squares / (squares.mean(axis=1, keepdims=True) + 1e-30) + SMALL**2) ** (
-        np.reshape(FLATTENING[:count], (-1, 1, 1)) / 2
-    )
+    exponents = np.reshape(FLATTENING[:count], (-1, 1, 1)) / 2
+    stacked /= (squares / (squares.mean(axis=1, keepdims=True) + 1e-30) + SMALL**2) ** exponents
     lengths = np.sqrt((stacked**2).sum(axis=(1, 2))) + 1e-30
     stacked *= (np.multiply(WEIGHTS[:count], weights) / lengths)[:, None, None]
     pull = float(np.linalg.norm(gravity)) + 1e-30

@@ -10,11 +10,13 @@ from typing import NamedTuple
 from xml.etree import ElementTree
 
 import numpy as np
+from defusedxml import DefusedXmlException
+from defusedxml.ElementTree import DefusedXMLParser
 
 from sim.errors import InputError, errors_about
 from sim.files.named_library import name_key
 from sim.files.settings import unknown
-from sim.files.whole_file import locked, read_whole, whole_file
+from sim.files.whole_file import locked, read_whole, write_whole
 from sim.gestures.signal import Signal
 
 VERSION = 1
@@ -91,9 +93,6 @@ def checked_name(name: str) -> str:
 
 
 def load_library(path: Path | str) -> Library:
-    from defusedxml import DefusedXmlException
-    from defusedxml.ElementTree import DefusedXMLParser
-
     if_missing = "check the path, or make it with `gestures learn`"
     data = read_whole(Path(path), MOST_BYTES, "check that this is the right file", if_missing)
     with errors_about(path):
@@ -120,8 +119,7 @@ def save_library(library: Library, path: Path | str, overwrite: bool = True) -> 
     if len(data) > MOST_BYTES or len(library.examples) > MOST_EXAMPLES:
         most = f"{MOST_EXAMPLES:,} examples and {MOST_BYTES // 2**20} MiB"
         raise InputError(f"{path}: a library holds up to {most}; teach fewer examples")
-    with whole_file(Path(path), overwrite) as file:
-        file.write(data)
+    write_whole(Path(path), data, overwrite)
 
 
 @contextmanager

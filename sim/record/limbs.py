@@ -34,11 +34,8 @@ def worn_limbs(column: Callable[[str], list[Any]], samples: Sequence[Sequence[An
                 sensors[sample.limb] = sample.sensors
             elif type(sample) is LimbFit:
                 fits[sample.limb] = sample
-        places = [(LIMBS[number], next(rows[number])) for number in numbers]
-        ticks.append(
-            [
-                WornLimb(fits[own], sensors[own], poses[row].astype(float), axes[row].astype(float))
-                for own, row in places
-            ]
-        )
+        ticks.append(worn := list[WornLimb]())
+        for number in numbers:
+            name, row = LIMBS[number], next(rows[number])
+            worn.append(WornLimb(fits[name], sensors[name], poses[row].astype(float), axes[row].astype(float)))
     return ticks

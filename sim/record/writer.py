@@ -129,9 +129,8 @@ class RecordingWriter(Participant):
         self._mcap.start(library=SOFTWARE)
         self._add_metadata(layout.HEADER, self._header, format_version=str(layout.FORMAT_VERSION))
         self._attach(layout.SCENE, msgspec.msgpack.encode(pack([self._scene], self._name_mesh)))
-        self._channel = self._mcap.register_channel(
-            layout.BLOCK_TOPIC, "protobuf", register_schema(self._mcap, BytesValue)
-        )
+        schema = register_schema(self._mcap, BytesValue)
+        self._channel = self._mcap.register_channel(layout.BLOCK_TOPIC, "protobuf", schema)
 
     def _note_settings(self, tick: int) -> None:
         settings = _to_json(self._settings())

@@ -13,7 +13,7 @@ from trimesh.visual.color import linear_to_srgb, srgb_to_linear
 from trimesh.visual.material import empty_material
 
 from sim.errors import InputError
-from sim.files.whole_file import check_free, whole_file, writing
+from sim.files.whole_file import check_free, write_whole, writing
 from sim.sculpt.face_origins import Refined, refined
 from sim.sculpt.soft_body import SoftBody
 from sim.world.meshes.paint import is_gltf
@@ -58,8 +58,7 @@ def save_mesh(body: SoftBody, path: Path, overwrite: bool = False) -> None:
     for name in files:
         check_free(path.with_name(name), overwrite)
     for name, data in files.items():
-        with whole_file(path.with_name(name), overwrite) as stream:
-            stream.write(data)
+        write_whole(path.with_name(name), data, overwrite)
 
 
 def _piece(piece: trimesh.Trimesh, whole: Refined, in_file: int, first_vertex: int, first_face: int) -> trimesh.Trimesh:

@@ -83,9 +83,8 @@ def load_animation(given: str | Path) -> Animation:
                 posture = posture.with_pose(fitted(poses[entry.pose], hand))
         angles = table_angles(entry.joints, JOINTS, place, base=posture.angles)
         position = posture.position if entry.position is None else np.array(entry.position)
-        keys.append(
-            Key(entry.time, _checked(HandPosture(angles, position), place), entry.name or entry.pose, entry.stop)
-        )
+        posture = _checked(HandPosture(angles, position), place)
+        keys.append(Key(entry.time, posture, entry.name or entry.pose, entry.stop))
     return Animation(tuple(keys), hand, file.fps, file.speed, file.smooth)
 
 

@@ -134,9 +134,8 @@ class Editor:
         if self.animation.key_at(time) is not None:
             return
         if not with_later:
-            moved = sorted(
-                (*keys[:number], keys[number]._replace(time=time), *keys[number + 1 :]), key=lambda key: key.time
-            )
+            moved = [*keys[:number], keys[number]._replace(time=time), *keys[number + 1 :]]
+            moved.sort(key=lambda key: key.time)
         else:
             shift = time - keys[number].time
             moved = [*keys[:number], *(key._replace(time=key.time + shift) for key in keys[number:])]

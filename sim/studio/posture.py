@@ -81,9 +81,8 @@ class HandPosture(NamedTuple):
     def with_angle(self, joint: int, axis: int, value: float, constraints: Constraints) -> "HandPosture":
         """One angle moved as near to `value` as it can go, and the joints that it draws along."""
         if joint >= FINGERS.start:
-            return self.with_fingers(
-                with_angle(self.fingers, (*divmod(joint - FINGERS.start, 3), axis), value, constraints)
-            )
+            digit, bone = divmod(joint - FINGERS.start, 3)
+            return self.with_fingers(with_angle(self.fingers, (digit, bone, axis), value, constraints))
         angles = self.angles.copy()
         angles[joint, axis] = np.clip(value, *joint_limits(constraints)[joint, axis])
         return HandPosture(angles, self.position)

@@ -109,9 +109,8 @@ def generated_cases(people: int, objects: Sequence[str], tasks: Sequence[TaskNam
         side: Side = "right" if (number + 1) % LEFT_HANDED_ONE_IN else "left"
         for name, own in grips.items():
             for task in tasks:
-                case = Case(
-                    person, name, task, own[number % len(own)], _seed(seed, number, name, task), "", side, length
-                )
+                grip = own[number % len(own)]
+                case = Case(person, name, task, grip, _seed(seed, number, name, task), side=side, length=length)
                 cases.append(case._replace(item=items[name], mesh=items[name].mesh) if name in items else case)
     settings = {
         "seed": seed,

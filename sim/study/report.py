@@ -11,7 +11,7 @@ from pathlib import Path
 
 import jinja2
 
-from sim.files.whole_file import whole_file, writing
+from sim.files.whole_file import write_whole, writing
 from sim.study.figures import figure_files
 from sim.study.journal import Journal, Note, Redone, Result
 from sim.study.latex import table_source
@@ -77,13 +77,11 @@ def _write_keeping_edits(folder: Path, contents: dict[str, bytes]) -> None:
         kept = next(own for number in count(1) if not (own := folder / f"edited-{number}").exists())
         for name, data in contents.items():
             if (path := folder / name).is_file() and _digest(path.read_bytes()) not in (*written, _digest(data)):
-                with whole_file(kept / name) as stream:
-                    stream.write(path.read_bytes())
+                write_whole(kept / name, path.read_bytes())
     if kept.exists():
         print(f"{kept}: it has the earlier files that you may have edited", file=sys.stderr)
     for name, data in (contents | {_DIGESTS: b"\n".join(map(_digest, contents.values()))}).items():
-        with whole_file(folder / name, overwrite=True) as stream:
-            stream.write(data)
+        write_whole(folder / name, data, overwrite=True)
 
 
 def _digest(data: bytes) -> bytes:

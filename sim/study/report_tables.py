@@ -23,6 +23,7 @@ PAPER = {
 }
 PAPER_TASKS = ("grasp", "move")
 _PAPER_DEVICES = {"optical": r"(via optical|input leap)\b", "glove": r"(via|input) glove\b"}
+_SUCCESSES = "Successes out of trials, with 95% intervals."
 _DIFFERENCES = {"success": (100, "+.0f", " points"), "seconds": (1, "+.2f", " s"), "answer": (1, "+.2f", "")}
 
 
@@ -69,16 +70,14 @@ def _success(journal: Journal) -> ReportTable:
     rows: list[Row] = [
         [name, *(_count(cells.get((name, task))) for task in design.tasks)] for name in design.conditions
     ]
-    return _table(
-        "Successes out of trials, with 95% intervals.", ["Condition", *design.tasks], 1, rows if cells else []
-    )
+    return _table(_SUCCESSES, ["Condition", *design.tasks], 1, rows if cells else [])
 
 
 def _by_object(journal: Journal) -> ReportTable:
     design, cells = journal.design, summaries(journal, "task", "object", "condition")
     kinds = dict.fromkeys(key[:2] for key in cells) if len(design.objects) > 1 else {}
     rows: Iterable[Row] = ([*kind, *(_count(cells.get((*kind, name))) for name in design.conditions)] for kind in kinds)
-    return _table("Successes out of trials, with 95% intervals.", ["Task", "Object", *design.conditions], 2, rows)
+    return _table(_SUCCESSES, ["Task", "Object", *design.conditions], 2, rows)
 
 
 def _measures(journal: Journal) -> ReportTable:
@@ -100,9 +99,8 @@ def _paired_tests(journal: Journal, compared: Sequence[Comparison]) -> ReportTab
         topic = row.topic if row.measure == "answer" else f"{row.topic}: {row.measure}"
         difference, corrected = _number(scale * row.difference, form) + unit, row.p_holm
         p_values = _p_value(row.p), Cell(_p_value(corrected), is_bold=corrected is not None and corrected < 0.05)
-        rows.append(
-            [topic, row.condition, str(row.people), str(row.pairs), difference, " to ".join(ends) or NONE, *p_values]
-        )
+        interval = " to ".join(ends) or NONE
+        rows.append([topic, row.condition, str(row.people), str(row.pairs), difference, interval, *p_values])
     caption = (
         f"Each condition minus {next(iter(journal.design.conditions))}. The interval is Student’s, over people; p is "
         "from a two-sided sign-flip test, corrected by Holm’s method within each group of rows."
@@ -134,9 +132,8 @@ def _beside_the_paper(journal: Journal) -> ReportTable:
             ours = [cells.get((thing, conditions[device], task)) for task in tasks]
             if any(own and own.trials for own in ours):
                 label = f"{'Leap Motion' if device == 'optical' else 'Glove'} / {conditions[device]}"
-                rows.append(
-                    [thing, label, *(str(theirs[PAPER_TASKS.index(task)]) for task in tasks), *map(_percent, ours)]
-                )
+                published = [str(theirs[PAPER_TASKS.index(task)]) for task in tasks]
+                rows.append([thing, label, *published, *map(_percent, ours)])
     caption = (
         "Percent of trials that succeeded. Theirs are from Table I of Liu et al., “High-Fidelity Grasping in Virtual "
         "Reality using a Glove-based System” (2019), measured with people and real devices. Ours have our own meshes "
@@ -167,9 +164,9 @@ def _count(own: Summary | None) -> Cell:
 
 
 def _percent(own: Summary | None) -> Cell:
-    return (
-        Cell(f"{100 * own.rate:.0f}", f"{own.successes}/{own.trials}") if own and own.rate is not None else Cell(NONE)
-    )
+    if not own or own.rate is None:
+        return Cell(NONE)
+    return Cell(f"{100 * own.rate:.0f}", f"{own.successes}/{own.trials}")
 
 
 def _number(value: float | None, form: str) -> str:

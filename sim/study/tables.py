@@ -38,10 +38,8 @@ def summarise(results: Sequence[Result]) -> Summary:
     succeeded = Counter(result.trial.person for result in ran if result.outcome == "success")
     rate = low = high = effective = None
     if ran:
-        rate, effective = (
-            len(times) / len(ran),
-            effective_trials([succeeded[each] for each in tried], [*tried.values()]),
-        )
+        rate = len(times) / len(ran)
+        effective = effective_trials([succeeded[each] for each in tried], [*tried.values()])
         low, high = wilson(rate, effective)
     return Summary(
         len(times),
@@ -63,11 +61,7 @@ def summarise(results: Sequence[Result]) -> Summary:
 def summaries(journal: Journal, *by: str) -> dict[tuple[str, ...], Summary]:
     """For each combination of these fields of a trial that has results, in the design's order."""
     design, groups = journal.design, defaultdict(list)
-    orders: dict[str, list[str]] = {
-        "condition": list(design.conditions),
-        "object": design.objects,
-        "task": list(design.tasks),
-    }
+    orders = {"condition": list(design.conditions), "object": design.objects, "task": design.tasks}
     for result in journal.scored():
         groups[tuple(getattr(result.trial, name) for name in by)].append(result)
     keys = sorted(groups, key=lambda key: [orders[name].index(value) for name, value in zip(by, key, strict=True)])

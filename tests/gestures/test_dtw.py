@@ -2,18 +2,22 @@ import numpy as np
 import pytest
 from dtaidistance import dtw_ndim
 
-from sim.gestures.dtw import distance, nearest
+from sim.gestures.dtw import nearest
 
 
 def walks(seed, *shape):
     return np.random.default_rng(seed).normal(size=shape).cumsum(axis=-2)
 
 
+def distance(first, second, *options):
+    return nearest(first, second[None], *options)[1]
+
+
 @pytest.mark.parametrize("seed", range(20))
 def test_the_plain_distance_is_dtaidistances(seed):
-    n, m, channels = np.random.default_rng(seed).integers(1, (60, 60, 8))
-    first, second = walks(seed, n, channels), walks(seed + 100, m, channels)
-    assert distance(first, second, 0, 0, 0.0) == pytest.approx(dtw_ndim.distance(first, second), rel=1e-12)
+    n, channels = np.random.default_rng(seed).integers(1, (60, 8))
+    first, second = walks(seed, n, channels), walks(seed + 100, n, channels)
+    assert distance(first, second, 60, 0, 0.0) == pytest.approx(dtw_ndim.distance(first, second), rel=1e-12)
     assert distance(first, second, 4, 0, 0.0) == pytest.approx(dtw_ndim.distance(first, second, window=4), rel=1e-12)
 
 
@@ -25,10 +29,10 @@ def test_loose_ends_cost_the_same_as_the_best_cut():
         for a, b in cuts
         for c, d in cuts
     )
-    assert distance(first, second, 0, 2, 0.5) ** 2 == pytest.approx(best)
+    assert distance(first, second, 20, 2, 0.5) ** 2 == pytest.approx(best)
 
 
-@pytest.mark.parametrize("options", [(0, 0, 0.0), (5, 3, 0.7)])
+@pytest.mark.parametrize("options", [(24, 0, 0.0), (5, 3, 0.7)])
 def test_pruning_never_changes_the_nearest(options):
     for seed in range(30):
         series, templates = walks(seed, 24, 2), walks(seed + 100, 40, 24, 2)

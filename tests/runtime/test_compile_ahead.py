@@ -13,9 +13,9 @@ ROOT = Path(__file__).resolve().parents[2]
 REMEDY = "the list is out of date; run `python -m tests.runtime.usual_kernels`"
 PROGRAM = """
 import numpy as np
-from sim.gestures.dtw import distance
-distance(np.ones((2, 3)), np.ones((2, 3)))
-print(len(distance.stats.cache_misses))
+from sim.gestures.dtw import nearest
+nearest(np.ones((2, 3)), np.ones((1, 2, 3)), 2, 0, 0.0)
+print(len(nearest.stats.cache_misses))
 """
 
 

@@ -40,10 +40,8 @@ class Views:
 
     def fit(self, animation: Animation, only_if_outside: bool = False) -> None:
         """Put the cameras round the whole motion. The movable one keeps its direction and its lens."""
-        times = np.union1d(
-            [key.time for key in animation.keys], np.linspace(0, animation.keys[-1].time, FITTED_MOMENTS)
-        )
-        postures = animation.postures(times)
+        key_times = [key.time for key in animation.keys]
+        postures = animation.postures(np.union1d(key_times, np.linspace(0, key_times[-1], FITTED_MOMENTS)))
         # With room to open wherever it is, the cameras stay still while fingers are posed.
         opened = [posture.with_fingers(np.zeros((5, 3, 3))) for posture in postures]
         joints = np.array([animation.hand.joints(posture) for posture in postures + opened])
@@ -116,15 +114,13 @@ class Views:
         right, down = io.mouse_delta.x / height, io.mouse_delta.y / height
         dragging = imgui.is_item_active() and not imgui.is_item_activated()
         if dragging and (io.key_shift or not imgui.is_mouse_down(0)):
-            slid = (
-                [-right, down] @ at.camera(1.0).world_to_eye[:2, :3] * at.distance * 2 * math.tan(at.field_of_view / 2)
-            )
+            seen_m = at.distance * 2 * math.tan(at.field_of_view / 2)
+            slid = [-right, down] @ at.camera(1.0).world_to_eye[:2, :3] * seen_m
             at = at._replace(centre=tuple((at.centre + slid).tolist()))
         elif dragging:
             elevation = min(max(at.elevation + down * TURN_PER_HEIGHT, -STEEPEST), STEEPEST)
-            at = at._replace(
-                azimuth=math.remainder(at.azimuth - right * TURN_PER_HEIGHT, math.tau), elevation=elevation
-            )
+            azimuth = math.remainder(at.azimuth - right * TURN_PER_HEIGHT, math.tau)
+            at = at._replace(azimuth=azimuth, elevation=elevation)
         if imgui.is_item_hovered() and io.mouse_wheel:
             at = at._replace(distance=float(np.clip(at.distance * ZOOM_PER_NOTCH**io.mouse_wheel, *DISTANCES_M)))
         self.viewpoints[MOVABLE] = at

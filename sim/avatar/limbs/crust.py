@@ -43,10 +43,8 @@ class Crust(Limb):
         first, last = self.shape.span
         rounding = min(float(axis.rounding), -0.9 * first, 0.9 * last)
         extra = self.shape.girth.scale_m * axis.bend * 0.7
-        bone, skin = (
-            [first, -rounding, rounding, last],
-            [first - extra, -rounding - extra, rounding + extra, last + extra],
-        )
+        bone = [first, -rounding, rounding, last]
+        skin = [first - extra, -rounding - extra, rounding + extra, last + extra]
         return np.interp(rings(skin[0], skin[-1], (skin[-1] - skin[0]) / self._ring_count, 0.0), skin, bone)
 
     def _mesh(self, tape: Tape, axis: LimbAxis) -> tuple[np.ndarray, np.ndarray]:
@@ -146,7 +144,6 @@ def ball_surface(mesh: Delaunay, core: np.ndarray, likely: np.ndarray, allowed: 
             closed = np.array_equal(sides, np.sort(sides % count * count + sides // count))
             return faces if closed and 2 * len(np.unique(faces)) - len(faces) == 4 else None  # V − E + F = 2
         for side in shared:
-            inside[:-1] |= (
-                allowed & (mesh.simplices == side // count).any(axis=1) & (mesh.simplices == side % count).any(axis=1)
-            )
+            has_start, has_end = ((mesh.simplices == vertex).any(axis=1) for vertex in divmod(side, count))
+            inside[:-1] |= allowed & has_start & has_end
     return None

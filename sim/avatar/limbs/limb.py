@@ -56,10 +56,8 @@ class Limb(ABC):
         (zero, _, upper, to_joint), (lower_zero, _, lower, back_to_joint) = self._bone_frames @ turns.mT
         above, below = self._weights @ beneath + (to_joint, back_to_joint)  # where each half puts the joint
         together, apart = upper + lower, upper - lower
-        both, either = (
-            (below - above) @ together / (together @ together + 0.05),
-            (below - above) @ apart / (apart @ apart + 0.2),
-        )
+        both = (below - above) @ together / (together @ together + 0.05)
+        either = (below - above) @ apart / (apart @ apart + 0.2)
         gives = np.array([both + either, both - either])
         joint = (above + gives[0] * upper + below - gives[1] * lower) / 2
         axis = PosedAxis(joint, upper, lower, zero, float(self.shape.axis.rounding), gives)

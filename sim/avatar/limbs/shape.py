@@ -60,11 +60,8 @@ def fit_shape(tapes: Sequence[Tape]) -> LimbShape:
         if straight.negative_log_evidence < bent.negative_log_evidence + BEND_COST:
             bent, seen = straight, False
     if seen and reaches[least] > STRAIGHTER * reaches[most]:
-        length = bent.along[-1] - bent.along[0]
-        most, bent = (
-            least,
-            _held(chosen[least], medials[least], -bent.along[0] / length, length, float(bent.axis.rounding)).polished(),
-        )
+        most, length = least, bent.along[-1] - bent.along[0]
+        bent = _held(chosen[most], medials[most], -bent.along[0] / length, length, float(bent.axis.rounding)).polished()
     depths = lengths(chosen[most].positions - bent.axis.sections(bent.along).centres)[:, None]
     return LimbShape(chosen[most], bent.axis, bent.girth, bent.along, depths, seen, _doubt(bent))
 

@@ -154,9 +154,8 @@ class SurfaceFit:
             determined = 1 - np.diag(np.linalg.inv(self._normal)) / self._spreads**2
             families = self._terms.families
             sizes = np.bincount(families, (self._coefficients / self._terms.spreads) ** 2, len(FAMILIES))
-            self._gains = np.clip(
-                np.sqrt((sizes + 0.1) / (np.bincount(families, determined, len(FAMILIES)) + 0.1)), 0.1, 3
-            )
+            freedoms = np.bincount(families, determined, len(FAMILIES))
+            self._gains = np.clip(np.sqrt((sizes + 0.1) / (freedoms + 0.1)), 0.1, 3)
             spare = max(self._weights.sum() - determined.sum() / 3, 3)
             self._noise = np.maximum(np.sqrt(self._weights @ self._misfits**2 / spare), LEAST_NOISE)
             self._solve()

@@ -53,9 +53,8 @@ def _strays(positions: np.ndarray, sound: np.ndarray, step: float) -> Iterator[t
     for first, last in sorted(runs, key=lambda run: run[0] - run[1]):
         gaps = [(last, start) if last < start else (stop, first) for start, stop in trusted]
         near, far = min(gaps, key=lambda gap: gap[1] - gap[0], default=(0, 0))
-        if last - first < LONGEST_STRAY and lengths(positions[far] - positions[near]) > LINK_RANGE[1] * step * (
-            far - near
-        ):
+        reach = LINK_RANGE[1] * step * (far - near)
+        if last - first < LONGEST_STRAY and lengths(positions[far] - positions[near]) > reach:
             yield first, last + 1
         else:
             trusted.append((first, last))

@@ -66,16 +66,12 @@ def axes_of(frame: Frame, body: int | None) -> list[Axis]:
     if body is None or not is_joined(frame.objects[body].item, frame.joints):
         return []
     placed = pose(frame.poses[body])
-    own = [
-        Axis(
-            joint,
-            np.array(rotate(placed[1], joint.axis)) / math.hypot(*joint.axis),
-            np.array(transform(placed, joint.anchor)),
-        )
-        for joint in frame.objects[body].item.joints
-        if not joint.follows
-    ]
-    return [*axes_of(frame, parent_of(frame.objects, body)), *own]
+    axes = axes_of(frame, parent_of(frame.objects, body))
+    for joint in frame.objects[body].item.joints:
+        if not joint.follows:
+            direction = np.array(rotate(placed[1], joint.axis)) / math.hypot(*joint.axis)
+            axes.append(Axis(joint, direction, np.array(transform(placed, joint.anchor))))
+    return axes
 
 
 def button_top(frame: Frame, obstacles: FrameObstacles, hit: Hit, axis: Axis, view: np.ndarray) -> Hit | None:

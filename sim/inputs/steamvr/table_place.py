@@ -10,7 +10,7 @@ import platformdirs
 
 from sim.errors import InputError
 from sim.files.settings import read_settings
-from sim.files.whole_file import whole_file
+from sim.files.whole_file import write_whole
 from sim.frame import Command, Frame, HandSample, Recentre, Sample, Status
 from sim.inputs.source import Source
 from sim.inputs.steamvr.connection import is_tracking_the_room
@@ -53,13 +53,8 @@ def save_place(place: Recentre) -> None:
     load_place()
     x, y, z, _, _, sine, cosine = place.room_to_world
     degrees = math.remainder(math.degrees(2 * math.atan2(sine, cosine)), 360)
-    with whole_file(place_path(), overwrite=True) as stream:
-        lines = (
-            f"version = {VERSION}",
-            f"room_origin = [{x:.5f}, {y:.5f}, {z:.5f}]",
-            f"room_turn_degrees = {degrees:.4f}",
-        )
-        stream.write("\n".join([*lines, ""]).encode())
+    text = f"version = {VERSION}\nroom_origin = [{x:.5f}, {y:.5f}, {z:.5f}]\nroom_turn_degrees = {degrees:.4f}\n"
+    write_whole(place_path(), text.encode(), overwrite=True)
 
 
 def is_located(hand: HandSample) -> bool:

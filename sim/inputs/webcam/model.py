@@ -8,7 +8,7 @@ from http.client import HTTPException
 from pathlib import Path
 
 from sim.errors import InputError
-from sim.files.whole_file import whole_file
+from sim.files.whole_file import write_whole
 from sim.runtime.cache import cache_folder
 
 MODEL_VARIABLE = "GLOVESIM_HAND_MODEL"
@@ -46,6 +46,5 @@ def downloaded(url: str, sha256: str, path: Path) -> Path:
         ) from None
     if hashlib.sha256(content).hexdigest() != sha256:
         raise InputError(f"no hand model: {url} gave a damaged or different file; {remedy}")
-    with whole_file(path, overwrite=True) as stream:
-        stream.write(content)
+    write_whole(path, content, overwrite=True)
     return path

@@ -24,6 +24,8 @@ class CommandPreloader(Mailbox):
     def __init__(self, name: str, scene: Scene) -> None:
         """`name` is that of the `Status` in which it says what went wrong."""
         super().__init__()
+        for item in scene.objects:  # before a view's process starts, or both would make the same shapes at once
+            load_shape(item)
         self._scene, self._said = scene, Status(name)
         self._rule: UseGraspRule | None = None  # the last that was asked for
         self._making: Link | None = None  # convex parts for that rule

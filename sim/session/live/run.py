@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
-from typing import TYPE_CHECKING
 
 from sim.errors import InputError
 from sim.frame import Frame, StartRecording
+from sim.gestures.library import Library
 from sim.grasp.rule import DEFAULT_RULE
 from sim.inputs.mouse import MouseHand
 from sim.inputs.steamvr.table_place import TableGuide
@@ -20,9 +20,6 @@ from sim.session.live.warm_up import warm_up
 from sim.session.session import Session
 from sim.world.scene import Scene
 
-if TYPE_CHECKING:
-    from sim.gestures.library import Library
-
 
 def run_live(
     scene: Scene,
@@ -33,7 +30,7 @@ def run_live(
     grasp: str = DEFAULT_RULE,
     until: Callable[[Frame], bool] = lambda frame: False,
     record: StartRecording | None = None,
-    gestures: "Library | None" = None,
+    gestures: Library | None = None,
 ) -> Frame:
     """Run in this process until `until` is true of a frame, the view is closed, or Ctrl-C. Returns the last frame.
 
@@ -59,7 +56,7 @@ def _usual_participants(
     sinks: Sequence[Participant],
     view: str | ViewLink | None,
     record: StartRecording | None,
-    gestures: "Library | None",
+    gestures: Library | None,
 ) -> Iterator[Participant]:
     """One at a time, so that the session closes the earlier ones if a later one fails."""
     if not view and any(isinstance(source, MouseHand) for source in sources):

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from sim.errors import InputError
 from sim.files.names import file_stem
-from sim.files.whole_file import check_free, whole_file
+from sim.files.whole_file import check_free, write_whole
 from sim.frame import Frame
 from sim.rig.rotations import quat
 from sim.runtime.cache import cache_folder
@@ -40,8 +40,7 @@ def save_scene(scene: Scene, frame: Frame, path: Path, overwrite: bool = False) 
         item = _with_own_mesh(standing(frame, body), frame, body, path.with_name(f"{path.stem}-meshes"))
         items.append(replace(item, mesh=_mesh_name(Path(item.mesh), path.parent)))
     table = {"version": SCENE_VERSION} | _changed_fields(replace(scene, objects=tuple(items)))
-    with whole_file(path, overwrite) as stream:
-        stream.write(tomlkit.dumps(table).encode())
+    write_whole(path, tomlkit.dumps(table).encode(), overwrite)
 
 
 def standing(frame: Frame, body: int) -> SceneObject:
@@ -84,8 +83,7 @@ def _with_own_mesh(item: SceneObject, frame: Frame, body: int, folder: Path) -> 
     except OSError as error:
         raise InputError(f"{mesh}: {error.strerror}; delete {item.name}, and add it again") from None
     if not os.path.lexists(copy):
-        with whole_file(copy) as stream:
-            stream.write(content)
+        write_whole(copy, content)
     return replace(item, mesh=str(copy))
 
 

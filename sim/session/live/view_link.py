@@ -19,7 +19,6 @@ from sim.session.live.command_preloader import CommandPreloader
 from sim.session.live.frame_stream import FrameEncoder
 from sim.session.live.remote import NEXT, TIMINGS_KEPT, Setup, Timing
 from sim.session.live.warm_up import warm_up_changes
-from sim.world.meshes.shape import load_shape
 
 NAME = "view"
 OPENING_S = 30.0  # a view that takes longer joins a session that is already running
@@ -32,8 +31,6 @@ class ViewLink(CommandPreloader):
     def __init__(self, view: str, setup: Setup, censor: Censor | None = None) -> None:
         """`view` names a function of a `RemoteSession`, as `module:function`. It gets what `censor` leaves."""
         super().__init__(NAME, setup.scene)
-        for item in setup.scene.objects:  # first, or both processes would make the same shapes at once
-            load_shape(item)
         self._censor = censor
         self._sources: Sequence[Participant] = ()
         self.closed = False  # by the user

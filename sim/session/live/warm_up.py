@@ -11,6 +11,7 @@ from sim.hand.interpolation import blend_hands
 from sim.hand.kinematics import pose_hand
 from sim.hand.shape import HandShape, Side
 from sim.inputs.source import Source
+from sim.rig.vectors import Vec
 from sim.runtime import plugins
 from sim.session.session import Session
 from sim.world.meshes.fast_sweep import swept_distances
@@ -20,8 +21,8 @@ from sim.world.scene import Scene, SceneObject
 
 
 class _HandAt(Source):
-    def __init__(self, side: Side = "right") -> None:
-        self.side, self.position = side, np.zeros(3)
+    def __init__(self, position: Vec, side: Side = "right") -> None:
+        self.position, self.side = position, side
 
     def poll(self, time: float) -> Sequence[Sample]:
         joints = pose_hand(HandShape.typical(self.side), np.zeros((5, 3, 3)), np.r_[self.position, 0, 0, 0, 1])
@@ -52,8 +53,7 @@ def warm_up_robot(scene: Scene, robot: RobotFile, side: Side) -> None:
 
 def _practise(grasp: str, commands: Sequence[Command] = (), side: Side = "right") -> None:
     """Drop a cube onto a hand, in a session of its own."""
-    hand, falling = _HandAt(side), Scene(objects=(SceneObject("", position=(0.0, 0.0, 3.0)),))
-    hand.position = np.array([-0.05, 0.0, 3.025])
+    hand, falling = _HandAt((-0.05, 0.0, 3.025), side), Scene(objects=(SceneObject("", position=(0.0, 0.0, 3.0)),))
     with Session(falling, [hand], grasp=grasp, shapes=lambda _: warm_up_shape()) as session:
         session.tick(commands)
         session.tick()
@@ -74,8 +74,7 @@ def warm_up_sculpting(items: Sequence[SceneObject]) -> None:
 
         for item in soft:
             load_base_mesh(item)
-        hand = _HandAt()
-        hand.position = np.array([-0.05, 0.0, 0.048])  # the palm is a little way into its top
+        hand = _HandAt((-0.05, 0.0, 0.048))  # the palm is a little way into its top
         with Session(Scene(objects=(warm_up_block(),)), [hand]) as session:
             session.tick()
             session.tick([Undo()])

@@ -12,7 +12,7 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
 from sim.errors import InputError
-from sim.files.whole_file import locked, whole_file
+from sim.files.whole_file import locked, write_whole
 from sim.view.browser.access import lan_addresses, own_names
 
 LIFETIME = datetime.timedelta(days=820)  # Apple's systems refuse more than 825
@@ -26,18 +26,17 @@ def certificate_path() -> Path:
 
 
 def load_certificate() -> tuple[ssl.SSLContext, x509.Certificate]:
+    """Beside it goes a .crt file with no key, for a device to trust."""
     path, context = certificate_path(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     with locked(path):
         path.parent.chmod(0o700)
         try:
             if _needs_making(path):
-                with whole_file(path, overwrite=True) as stream:
-                    stream.write(_new_key_and_certificate())
+                write_whole(path, _new_key_and_certificate(), overwrite=True)
                 path.chmod(0o600)
             context.load_cert_chain(path)
             certificate = x509.load_pem_x509_certificate(path.read_bytes())
-            with whole_file(path.with_suffix(".crt"), overwrite=True) as stream:  # for a device to trust; it has no key
-                stream.write(certificate.public_bytes(PEM))
+            write_whole(path.with_suffix(".crt"), certificate.public_bytes(PEM), overwrite=True)
             return context, certificate
         except (ValueError, OSError):
             raise InputError(f"{path}: not a key and its certificate; delete it, and a new one is made") from None
@@ -59,10 +58,9 @@ def _new_key_and_certificate() -> bytes:
     subject = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, "glovesim")])
     names: list[x509.GeneralName] = [x509.DNSName(name) for name in ("localhost", *own_names())]
     names += [x509.IPAddress(ipaddress.ip_address(address)) for address in ("127.0.0.1", *lan_addresses())]
+    serial = x509.random_serial_number()
     certificate = (
-        x509.CertificateBuilder(
-            subject, subject, key.public_key(), x509.random_serial_number(), start, start + LIFETIME
-        )
+        x509.CertificateBuilder(subject, subject, key.public_key(), serial, start, start + LIFETIME)
         .add_extension(x509.SubjectAlternativeName(names), critical=False)
         .add_extension(x509.BasicConstraints(ca=False, path_length=None), critical=True)
         .add_extension(x509.ExtendedKeyUsage([x509.ExtendedKeyUsageOID.SERVER_AUTH]), critical=False)

@@ -20,7 +20,6 @@ from sim.session.live.command_preloader import CommandPreloader
 from sim.session.live.frame_stream import FrameEncoder
 from sim.session.live.remote import NEXT, Setup
 from sim.view.browser.address import Address, Serving
-from sim.world.meshes.shape import load_shape
 
 NAME = "browser"
 FRESH_S = 0.2  # an older pulse is not worth playing
@@ -39,8 +38,6 @@ class BrowserLink(CommandPreloader):
     def __init__(self, setup: Setup, serving: Serving, censor: Callable[[Frame], Frame] = lambda frame: frame) -> None:
         """Pages get what `censor` leaves of each frame."""
         super().__init__(NAME, setup.scene)
-        for item in setup.scene.objects:  # first, or both processes would make the same shapes at once
-            load_shape(item)
         self._headset, self._censor, self._encoder = own_headset(), censor, FrameEncoder()
         self._reports, self._room_to_world = self._headset.listen(), np.array(ROOM_TO_WORLD)
         self._head: np.ndarray | None = None
