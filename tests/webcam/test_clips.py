@@ -10,6 +10,8 @@ from sim.errors import InputError
 from sim.hand.kinematics import pose_hand
 from sim.hand.shape import HandShape
 from sim.inputs.clip_file import load_clip
+from sim.inputs.webcam.messages import CameraSetup, Detection
+from sim.inputs.webcam.video_clip import clip_of
 from sim.record.reader import Recording
 from tests.webcam.test_fit import posture
 
@@ -33,6 +35,13 @@ def test_both_hands_replay_with_no_object(tmp_path, capsys):
         np.testing.assert_allclose(last.hands[side].joints[:, :3], hand(side)[-1], atol=0.001)
     assert main(["replay", str(path)]) == 0
     assert "it has no object" in capsys.readouterr().out
+
+
+def test_no_hand_is_seen_where_the_video_has_no_pictures():
+    joints = pose_hand(HandShape.typical("right"), posture("cup"))
+    detections = [Detection(time, {"right": joints}) for time in (0.0, 0.1, 2.0)]
+    seen = np.isfinite(clip_of(detections, 10, CameraSetup()).keypoints[:, 0, 0])
+    assert np.flatnonzero(seen).tolist() == [0, 1, 2, 3, 18, 19, 20]
 
 
 def test_a_command_that_needs_an_object_says_so(tmp_path, capsys):

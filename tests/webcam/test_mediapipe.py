@@ -1,10 +1,13 @@
 """The whole way, through MediaPipe itself."""
 
+import re
 import select
 import socket
+import subprocess
 import sys
 from contextlib import closing
 
+import av
 import numpy as np
 import pytest
 
@@ -98,6 +101,22 @@ def test_a_fault_is_one_line_and_leaves_no_clip(model, fault, tmp_path, monkeypa
     assert main(["track", str(path), "--out", str(tmp_path / "clip.npz")]) == 1
     (line,) = capfd.readouterr().err.splitlines()
     assert fault in line and list(tmp_path.iterdir()) == [path]
+
+
+@pytest.mark.parametrize("damage", ["some pictures are damaged", "it ends at 0.5 s of its 1.0 s"])
+def test_a_damaged_video_gives_what_can_be_read_and_one_line(model, take, tmp_path, damage):
+    with av.open(path := tmp_path / "hand.avi", "w") as container:
+        stream = container.add_stream("mjpeg", FPS, width=SIZE[0], height=SIZE[1], pix_fmt="yuvj420p")
+        picture, *_ = pictures(take._replace(joints=take.joints[:1]), tmp_path)
+        for _ in range(FPS):
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(picture)))
+    data = path.read_bytes()
+    middle = [found.start() for found in re.finditer(b"00dc....\xff\xd8", data, re.DOTALL)][FPS // 2]
+    is_cut = "ends" in damage
+    path.write_bytes(data[:middle] if is_cut else data[: middle + 8] + bytes(1000) + data[middle + 1008 :])
+    command = [sys.executable, "-m", "sim", "track", path, "--out", tmp_path / "clip.npz"]
+    (line,) = subprocess.run(command, capture_output=True, text=True, check=True).stderr.splitlines()
+    assert damage in line and len(load_clip(tmp_path / "clip.npz").keypoints) == (FPS // 2 if is_cut else FPS)
 
 
 def test_without_the_extra_the_line_says_how_to_install_it(monkeypatch):

@@ -17,17 +17,20 @@ from sim.inputs.clip_file import LONGEST_S
 
 CAMERA_SIZE, CAMERA_FPS = (1280, 720), 30
 LONGEST_SIDE = 1280  # MediaPipe shrinks the hand to 224 pixels, and does not smooth it first
+MOST_UNREADABLE = 1000  # reads in a row; OpenCV does not tell a damaged picture from the end of the file
+WHOLE_SHARE = 0.95  # of the length that a file states, which may be that of its sound
 DARK, BRIGHT = 40, 235  # mean levels, of 255
 
 
 class Video:
-    """A file's pictures, turned upright, each with its time."""
+    """A file's pictures, turned upright, each with its time. Damaged ones are passed over."""
 
     def __init__(self, path: Path) -> None:
         if not os.path.isfile(path):  # noqa: PTH113  (pathlib's raises for too long a name)
             raise InputError(f"{path}: no such file; give the path of a video")
         self._capture = cv2.VideoCapture(str(path.absolute()), cv2.CAP_FFMPEG, (cv2.CAP_PROP_N_THREADS, 1))
-        self._first = self._capture.read()[1]
+        self._path, self._is_damaged = path, False
+        self._first = self._next_picture()
         if self._first is None:
             raise InputError(f"{path}: not a video that can be read; give a whole MP4, MOV, WebM or AVI file")
         fps = self._capture.get(cv2.CAP_PROP_FPS)
@@ -40,7 +43,7 @@ class Video:
         picture, seconds, start = self._first, 0.0, self._capture.get(cv2.CAP_PROP_POS_MSEC)
         while picture is not None and seconds <= LONGEST_S:
             yield seconds, _prepared(picture)
-            picture = self._capture.read()[1]
+            picture = self._next_picture()
             stamp = (self._capture.get(cv2.CAP_PROP_POS_MSEC) - start) / 1000
             seconds = stamp if stamp > seconds else seconds + 1 / self.fps
 
@@ -53,6 +56,19 @@ class Video:
             if now - start - seconds < 1 / self.fps or now - shown > 3 / CAMERA_FPS:  # reading alone may be too slow
                 yield start + seconds, picture
                 shown = time.perf_counter()
+
+    def loss(self, last_s: float) -> str:
+        """Given the time of its last picture: what could not be read, if anything."""
+        if last_s + 2 / self.fps < WHOLE_SHARE * (length := self.count / self.fps):
+            return f"{self._path}: it ends at {last_s:.1f} s of its {length:.1f} s; if it was cut short, copy it again"
+        return f"{self._path}: some pictures are damaged, and are left out; copy it again" if self._is_damaged else ""
+
+    def _next_picture(self) -> np.ndarray | None:
+        for failures in range(MOST_UNREADABLE):
+            if (picture := self._capture.read()[1]) is not None:
+                self._is_damaged |= failures > 0
+                return picture
+        return None
 
 
 class Webcam:

@@ -2,6 +2,7 @@
 
 import os
 import sys
+import threading
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import closing
@@ -61,11 +62,14 @@ def track(pipe: Connection, path: Path, setup: CameraSetup) -> None:
 
     from sim.inputs.webcam.pictures import Video, light_fault
 
+    tqdm.set_lock(threading.RLock())  # its own is a semaphore, which Python warns of when this process is killed
     video, tracker, seen = Video(path), HandTracker(setup), []
     with closing(HandFinder(hand_model())) as finder:
         for taken, picture in tqdm(video, total=video.count, unit="frame", disable=None, leave=False):
             found = finder.find(taken, picture)
             seen.append((taken, found, "" if found else light_fault(picture)))
+    if loss := video.loss(seen[-1][0]):
+        print(loss, file=sys.stderr)
     hands = tracker.whole_video([(taken, found) for taken, found, _ in seen])
     pipe.send((video.fps, [Detection(taken, own, fault) for (taken, _, fault), own in zip(seen, hands, strict=True)]))
 

@@ -11,7 +11,7 @@ from sim.hand.shape import SIDES
 from sim.inputs.clip_file import Clip
 from sim.inputs.webcam.linearised_hand import KNUCKLE
 from sim.inputs.webcam.messages import CameraSetup, Detection
-from sim.inputs.webcam.source import CRASH
+from sim.inputs.webcam.source import CRASH, LONGEST_INTERVAL_S
 from sim.inputs.webcam.workspace import HOME_Y_M, LOWEST_M, upright
 from sim.runtime.link import Link
 from sim.world.scene import Scene
@@ -29,7 +29,8 @@ def track_video(path: Path, setup: CameraSetup) -> Clip:
 def clip_of(detections: Sequence[Detection], fps: float, setup: CameraSetup) -> Clip:
     """Each of the clip's frames has the picture that is nearest in time, since a phone's frame rate varies."""
     times = np.array([detection.time for detection in detections])
-    nearest = np.searchsorted((times[:-1] + times[1:]) / 2, np.arange(round(times[-1] * fps) + 1) / fps)
+    frame_times = np.arange(round(times[-1] * fps) + 1) / fps
+    nearest = np.searchsorted((times[:-1] + times[1:]) / 2, frame_times)
     keypoints = np.full((len(SIDES), len(detections), 21, 3), np.nan)
     for number, detection in enumerate(detections):
         for side, joints in detection.hands.items():
@@ -38,4 +39,5 @@ def clip_of(detections: Sequence[Detection], fps: float, setup: CameraSetup) -> 
     main = int(seen[1] >= seen[0])
     middle = np.nanmedian(keypoints[:, :, KNUCKLE, :2], axis=(0, 1))
     keypoints = keypoints[:, nearest] + (-middle[0], HOME_Y_M - middle[1], LOWEST_M - np.nanmin(keypoints[..., 2]))
+    keypoints[:, abs(times[nearest] - frame_times) > max(LONGEST_INTERVAL_S, 1 / fps)] = np.nan  # in a gap
     return Clip(keypoints[main], fps, SIDES[main], Scene(), other=keypoints[1 - main] if seen[1 - main] else None)
