@@ -13,11 +13,11 @@ from sim.errors import InputError, errors_about
 from sim.files.settings import unknown
 from sim.frame import Frame, Restore, StartRecording, Status, UseGraspRule, UseHaptics
 from sim.grasp.rule import DEFAULT_RULE
+from sim.participant import Participant
 from sim.record import foxglove
 from sim.session.live.remote import Setup
 from sim.session.live.run import opened_view, run_live
 from sim.session.live.warm_up import warm_up
-from sim.session.session import Sink
 from sim.study import dialogue
 from sim.study.journal import Began, Design, Journal, Note, Redone, Result, digests_of
 from sim.study.participant_session import ParticipantSession
@@ -36,7 +36,7 @@ def run_participant(
     journal: Journal,
     view: str | None,
     participant: str | None = None,
-    sinks: Sequence[Sink] = (),
+    sinks: Sequence[Participant] = (),
     serving: Serving | None = None,
 ) -> ParticipantSession:
     """Take this participant, or the first who has not finished, as far as they go. The rest is as for `run_live`."""
