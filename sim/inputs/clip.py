@@ -22,6 +22,12 @@ class ClipSource(Source):
         self._next = self._fit.fit(clip.keypoints[0])
         self._other = None if clip.other is None else ClipSource(clip.by_hand()[1])
 
+    def extend(self, clip: Clip) -> None:
+        """Go on with a clip of one hand that begins as this one does, and has more frames."""
+        has_ended, self._clip, self._last = self._frame == self._last, clip, len(clip.keypoints) - 1
+        if has_ended:
+            self._next = self._fit.fit(clip.keypoints[self._frame + 1])
+
     def joints_at(self, time: float) -> np.ndarray | None:
         """The first hand at a time no earlier than the last one asked for; after the end, the last frame's."""
         place = time * self._clip.fps

@@ -187,7 +187,8 @@ class Behaviour:
 class SimulatedPerson(Source):
     """Carries a behaviour's hands to the session through a via, and shows it what is drawn.
 
-    A via is given a whole clip. So whenever a hand's clip grows, a new one is opened and run through the past.
+    Whenever a hand's clip grows, its via's `extend` is given the longer clip. A via that has no such method is opened
+    anew, and run through the past.
     With `has_triggers`, the hands of generated reaches hold controllers, and pull their triggers as they close.
     """
 
@@ -203,8 +204,10 @@ class SimulatedPerson(Source):
         while self._frames and time >= self._looks_at and not self.is_finished:
             self._look(time)
         for side, arm in self._behaviour.arms.items():
-            if side not in self._sources or self._sources[side][0] is not arm.clip:
+            if side not in self._sources:
                 self._open(arm.clip)
+            elif self._sources[side][0] is not arm.clip:
+                self._extend(arm.clip)
         samples = [sample for _, source in self._sources.values() for sample in source.poll(time)]
         return list(map(self._with_trigger, samples)) if self._has_triggers else samples
 
@@ -235,9 +238,16 @@ class SimulatedPerson(Source):
     def _wait(self, seconds: float) -> None:
         self._looks_at = max(max(arm.busy_until, arm.now) for arm in self._behaviour.arms.values()) + seconds
 
-    def _open(self, clip: Clip) -> None:
-        if clip.side in self._sources:
+    def _extend(self, clip: Clip) -> None:
+        source = self._sources[clip.side][1]
+        if hasattr(source, "extend"):
+            source.extend(clip)
+            self._sources[clip.side] = clip, source
+        else:
             call(self._sources.pop(clip.side)[1], "close")
+            self._open(clip)
+
+    def _open(self, clip: Clip) -> None:
         self._sources[clip.side] = clip, (source := self._via(clip))
         call(source, "enter_scene", clip.scene)
         for frame in self._frames:

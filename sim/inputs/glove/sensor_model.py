@@ -90,6 +90,15 @@ class Sensors:
         self._offsets = chips["offsets"].copy()
         self._missed = rng.uniform(-1, 1, (IMUS, 6)) * np.repeat([model.calibrated_offset, 0.0], 3)
 
+    def extend(self, performance: GloveMotion) -> None:
+        """Add those of its poses that come after the last one so far."""
+        later = performance.times > self._times[-1]
+        joints = performance.joints[later]
+        self._times, self._seen = np.r_[self._times, performance.times[later]], np.r_[self._seen, performance.seen[later]]
+        self._bones = np.ascontiguousarray(np.r_[self._bones, joints[:, KEYPOINT, 3:]])
+        self._palms = np.ascontiguousarray(np.r_[self._palms, joints[:, 0]])
+        vars(self).pop("_inertials", None)
+
     def offsets(self, imu: int) -> list[float]:
         return list((self._offsets[imu] - self._missed[imu]).tolist())
 

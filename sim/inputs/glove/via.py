@@ -48,7 +48,7 @@ class SimulatedSource(GloveSource):
         faults: Iterable[Fault] = (),
         offsets: ChipOffsets | None = None,
     ) -> None:
-        self.time = start
+        self.time, self._sensors = start, sensors
         self.chain = SimulatedGlove(sensors, _wiring(side=profile.side), faults, start, offsets=offsets)
         self.steamvr = EmulatedSteamVr({3: EmulatedDevice(SERIAL, sensors.tracker)}, lambda: self.time)
         self.glove = Glove("simulated", _Link(self), lambda: self.time, profile, solving)  # type: ignore[arg-type]
@@ -57,6 +57,10 @@ class SimulatedSource(GloveSource):
     def poll(self, time: float) -> Sequence[Sample]:
         self.time = time
         return super().poll(time)
+
+    def extend(self, clip: Clip) -> None:
+        """Go on with a longer version of the clip that it plays."""
+        self._sensors.extend(play_clip(clip)[0])
 
     def run_until(self, end: float, hertz: float = LEAD_IN_HZ) -> None:
         """Poll up to that time, as a session would that had not yet begun."""
