@@ -1,5 +1,6 @@
 """Fitting a posture to an object, as a person does by eye, and closing the fingers on it."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +15,6 @@ from sim.hand.shape import REGIONS, HandShape, region_of
 from sim.inputs.reaches.postures import LAST_JOINT_SHARE, Posture
 from sim.rig.poses import pose, untransform
 from sim.rig.rotations import from_rotation_vector, multiply, quat
-from sim.rig.vectors import vec
 from sim.runtime.compiled import kernel
 from sim.world.fields import as_surface
 from sim.world.meshes.shape import Shape
@@ -31,6 +31,7 @@ FARTHEST_CLOSING = 1.6  # times the way from open to seated, for a finger that m
 # What each departure costs: one unit for this much.
 _SHIFT_M, _TURN, _BEND, _SPREAD = 0.008, np.radians(5), np.radians(12), np.radians(4)
 _TIP_MISS_M, _OTHER_MISS_M, _INTRUSION_M = 0.0007, 0.003, 0.0004
+_DIFFERENCE_STEP = np.finfo(float).eps ** 0.5
 _ENTRY_FAN = Rotation.from_euler("yx", [(y, x) for y in range(-75, 76, 15) for x in range(-30, 31, 15)], degrees=True)
 
 
@@ -60,7 +61,7 @@ def over_the_table(hand: HandShape, angles: np.ndarray, palm_to_world: np.ndarra
         if not rising.any():
             break
         angles[rising, 0, 0] -= LIFTING_STEP
-    return angles, palm_to_world - np.r_[0, 0, min(0, heights.min()), 0, 0, 0, 0]
+    return angles, palm_to_world - (0, 0, min(0, heights.min()), 0, 0, 0, 0)
 
 
 @kernel
@@ -81,27 +82,34 @@ class Seated(NamedTuple):
 
 def seat(posture: Posture, clearance: Clearance, palm_to_world: np.ndarray) -> Seated:
     """The angles and palm pose nearest to the rough ones at which the right parts touch and nothing else does."""
-    bearing = [np.flatnonzero(part == PARTS) for part in posture.touching]
+    bearing, rough_turn = np.equal.outer(posture.touching, PARTS), quat(palm_to_world[3:].tolist())
     misses = [_TIP_MISS_M if is_fingertip(part) else _OTHER_MISS_M for part in posture.touching]
     allowed = np.where(_holding(posture)[[region_of(part) for part in PARTS]], -PRESS_M, PRESS_M)
     allowed[PARTS == 0] = 0
 
-    def varied(change: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        angles, digits = posture.closed.copy(), change[6:21].reshape(5, 3)
-        angles[:, :2, 0] += digits[:, :2] * _BEND
-        angles[:, 2, 0] += np.r_[change[21], digits[1:, 1] * LAST_JOINT_SHARE] * _BEND
-        angles[:, 0, 1] += digits[:, 2] * (_BEND, _SPREAD, _SPREAD, _SPREAD, _SPREAD)
-        orientation = multiply(from_rotation_vector(vec(change[3:6] * _TURN)), quat(palm_to_world[3:]))
-        return angles, np.array([*(palm_to_world[:3] + change[:3] * _SHIFT_M), *orientation])
+    def varied(changes: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        angles, digits = np.repeat([posture.closed], len(changes), axis=0), changes[:, 6:21].reshape(-1, 5, 3)
+        angles[..., :2, 0] += digits[..., :2] * _BEND
+        angles[..., 2, 0] += np.hstack([changes[:, 21:], digits[:, 1:, 1] * LAST_JOINT_SHARE]) * _BEND
+        angles[..., 0, 1] += digits[..., 2] * (_BEND, _SPREAD, _SPREAD, _SPREAD, _SPREAD)
+        turns = [multiply(from_rotation_vector(turn), rough_turn) for turn in (changes[:, 3:6] * _TURN).tolist()]
+        return zip(angles, np.hstack([palm_to_world[:3] + changes[:, :3] * _SHIFT_M, turns]), strict=True)
 
-    def costs(change: np.ndarray) -> np.ndarray:
-        to_object, to_table = clearance.gaps(*varied(change))
-        missed = (np.array([to_object[capsules].min() for capsules in bearing]) + PRESS_M) / misses
-        intrusions = np.concatenate([allowed - to_object, ABOVE_TABLE_M - to_table]).clip(min=0) / _INTRUSION_M
-        return np.concatenate([change, missed, intrusions])
+    def costs(changes: np.ndarray) -> np.ndarray:
+        """A row of costs for each row of changes."""
+        to_object, to_table = np.stack([clearance.gaps(*hand) for hand in varied(changes)], axis=1)
+        missed = (np.where(bearing, to_object[:, None], np.inf).min(axis=2) + PRESS_M) / misses
+        intrusions = np.hstack([allowed - to_object, ABOVE_TABLE_M - to_table]).clip(min=0) / _INTRUSION_M
+        return np.hstack([changes, missed, intrusions])
 
-    fitted = least_squares(costs, np.zeros(22), ftol=1e-4, max_nfev=40)
-    angles, palm = varied(fitted.x)
+    def jacobian(change: np.ndarray) -> np.ndarray:
+        """By forward differences. scipy would ask for them one at a time, which takes four times as long."""
+        stepped = change + np.diag(_DIFFERENCE_STEP * np.copysign(np.maximum(abs(change), 1), change))
+        rows = costs(np.vstack([change, stepped]))
+        return np.asarray((rows[1:] - rows[0]).T / (stepped.diagonal() - change))
+
+    fitted = least_squares(lambda change: costs(change[None])[0], np.zeros(22), jacobian, ftol=1e-4, max_nfev=40)
+    ((angles, palm),) = varied(fitted.x[None])
     return Seated(angles.clip(LIMITS[..., 0], LIMITS[..., 1]), palm, float(fitted.cost))
 
 
@@ -136,9 +144,10 @@ def way_in(
     """The straight move of this length, ending at the palm's pose, that keeps the open hand clearest."""
     moves = (Rotation.from_quat(palm_to_world[3:]) * _ENTRY_FAN).apply(posture.facing)
     moves *= distance / np.linalg.norm(posture.facing)
+    shares = np.linspace(0.1, 1, 10)
 
     def crowding(move: np.ndarray) -> float:
-        palms = palm_to_world - np.outer(np.linspace(0.1, 1, 10), np.r_[move, 0, 0, 0, 0])
+        palms = palm_to_world - np.outer(shares, (*move, 0, 0, 0, 0))
         gaps = np.array([clearance.gaps(opened, palm) for palm in palms])
         return float(np.exp(-gaps[:, 0] / 0.004).sum() + (gaps[:, 1] < 0).sum())
 
