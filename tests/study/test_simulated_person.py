@@ -1,14 +1,17 @@
 """Simulated people correct what they see, on objects of a user's own too."""
 
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import trimesh
 
 from sim.cli import main
-from sim.frame import TICK_HZ
+from sim.frame import TICK_HZ, HandSample
 from sim.inputs.clip import ClipSource
+from sim.inputs.glove.via import via_glove
+from sim.inputs.reaches import reach_clip
 from sim.runtime import plugins
 from sim.session.session import Session
 from sim.study import simulated
@@ -56,6 +59,35 @@ def test_an_object_that_snaps_to_a_controller_is_still_placed_and_handed_over(na
 def test_an_object_that_sticks_to_the_hand_is_put_back_and_shaken_off():
     (result,) = simulated.run_case(case_of("racket", "place"), {"bare": SimulatedCondition("webxr", "attach")})
     assert result.outcome == "success"
+
+
+@pytest.mark.parametrize(("via", "metres"), [(ClipSource, 1e-9), (via_glove, 0.002)])
+def test_a_via_that_is_given_a_longer_clip_goes_on_as_if_it_had_had_it_from_the_start(via, metres):
+    whole = reach_clip("mug/rim")
+    keypoints = whole.keypoints[np.r_[:60, [59] * 30, 60:120]]
+    growing, given_all = via(replace(whole, keypoints=keypoints[:60])), via(replace(whole, keypoints=keypoints))
+    for tick in range(5 * TICK_HZ // 2):
+        if tick == 5 * TICK_HZ // 4:  # the hand has been waiting for a quarter of a second
+            growing.extend(replace(whole, keypoints=keypoints))
+        hands = [
+            [own for own in source.poll(tick / TICK_HZ) if type(own) is HandSample] for source in (growing, given_all)
+        ]
+    (grown,), (expected,) = hands
+    assert abs(grown.joints - expected.joints)[:, :3].max() < metres
+    assert abs(grown.joints[0, :3] - keypoints[59, 0]).max() > 0.05
+
+
+def test_a_via_that_can_be_extended_is_opened_once_and_any_other_gives_the_same_result(monkeypatch):
+    opened = []
+
+    def extensible(clip):
+        opened.append(clip)
+        return ClipSource(clip)
+
+    case = case_of("block", "place")
+    plain = result_with(monkeypatch, case, lambda clip: SimpleNamespace(poll=ClipSource(clip).poll))
+    assert result_with(monkeypatch, case, extensible) == plain and plain.outcome == "success"
+    assert len(opened) == 1
 
 
 def test_a_person_acts_only_on_what_was_drawn_a_moment_ago():
