@@ -1,6 +1,7 @@
 """The clip format: the keypoints of one or two hands, and the object or scene that they meet (docs/replay.md)."""
 
 import dataclasses
+import functools
 import io
 import math
 import zipfile
@@ -23,6 +24,7 @@ from sim.world.scene import Scene, SceneObject, Table, is_model
 from sim.world.scene_file import load_scene, locate_all
 
 MOST_BYTES = 2**28  # unpacked: over two hours at 120 frames a second
+SMALL_BYTES = 1024  # enough for a number or a path
 LONGEST_S = 4 * 3600
 PALM_LENGTHS_M = (0.03, LONGEST_PALM_M)  # from a small child's to a giant's
 FARTHEST_M = 100.0
@@ -102,7 +104,7 @@ def _read(path: Path) -> dict[str, np.ndarray]:
                     raise InputError(f"{path}: no {', '.join(missing)} in it; {what} needs {', '.join(needed)}")
             if sum(archive.getinfo(f"{key}.npy").file_size for key in keys) > MOST_BYTES:
                 raise InputError(f"{path}: over {MOST_BYTES // 2**20} MiB unpacked; split it into shorter clips")
-            return {key: np.lib.format.read_array(io.BytesIO(archive.read(f"{key}.npy"))) for key in keys}
+            return {key: _array(archive.read(f"{key}.npy")) for key in keys}
     except InputError:
         raise
     except OSError as error:
@@ -112,6 +114,16 @@ def _read(path: Path) -> dict[str, np.ndarray]:
             raise InputError(f"{path}: it is {kind}, not a clip; give an .npz file of a hand's keypoints") from None
         cause = "empty" if path.stat().st_size == 0 else "damaged, or not an .npz of plain arrays"
         raise InputError(f"{path}: the file is {cause}; save the clip again with numpy.savez") from None
+
+
+def _array(npy: bytes) -> np.ndarray:
+    """numpy is slow to parse a header, and the small arrays of a folder's clips are mostly the same."""
+    return (_parsed if len(npy) <= SMALL_BYTES else _parsed.__wrapped__)(npy)
+
+
+@functools.lru_cache(maxsize=64)
+def _parsed(npy: bytes) -> np.ndarray:
+    return np.lib.format.read_array(io.BytesIO(npy))
 
 
 def _checked(arrays: dict[str, np.ndarray], folder: Path) -> Clip:

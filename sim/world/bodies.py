@@ -96,7 +96,6 @@ def touched_pose(body: Record, owner: int, palms: np.ndarray) -> Pose:
 
 def set_shape(body: Record, item: SceneObject, shape: Shape, first_distance: int) -> None:
     body["surface"] = (first_distance, shape.distances.shape, shape.corner, shape.cell)
-    for field in ("inertial_to_object", "moments", "probes", "probe_gap"):
+    for field in ("inertial_to_object", "moments", "probes", "probe_gap", "radius"):
         body[field] = getattr(shape, field)
     body["mass"], body["friction"], body["fixed"] = item.mass, item.friction, item.fixed
-    body["radius"] = np.linalg.norm(shape.corners - shape.inertial_to_object[:3], axis=1).max()

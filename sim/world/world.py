@@ -275,7 +275,7 @@ class World:
         if self._coasted in awake:
             bullet.put(awake[self._coasted], inertial_pose(bodies[self._coasted]))
         self._coasted = -1
-        for body, mass, *motion in self._drives[:driven].tolist() if driven else ():
+        for body, mass, *motion in map(self._drives.item, range(driven)):
             bullet.drive(awake[body], self.shapes[body], mass, motion[:3], motion[3:])
         if self.joint_values:
             hand_over_links(bullet, awake, bodies, self.shapes)

@@ -18,6 +18,8 @@ class Tree(NamedTuple):
 
 def grow_tree(items: Sequence[SceneObject]) -> Tree:
     """Objects and joints must have distinct names. Raises an `InputError` for joints that make no sense."""
+    if not any(item.joints or item.parent for item in items):
+        return Tree({}, {})
     numbers: dict[str, int] = {}
     owners: dict[str, int] = {}
     parents: dict[int, int] = {}

@@ -39,6 +39,11 @@ class Shape:
     is_convex: np.ndarray  # so that one part fits it closely
     is_thin: np.ndarray  # thinner than PyBullet's shapes can be
 
+    @functools.cached_property
+    def radius(self) -> float:
+        """About the centre of mass."""
+        return float(np.linalg.norm(self.corners - self.inertial_to_object[:3], axis=1).max())
+
 
 def load_shape(item: SceneObject) -> Shape:
     """The object's shape. The first use of a mesh takes a second or two."""
