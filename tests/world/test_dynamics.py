@@ -121,6 +121,13 @@ def test_a_fixed_object_that_is_set_into_the_table_stays_there_under_a_pile(tmp_
     assert frames[-1].poses[0, 2] == pytest.approx(0.01)
 
 
+def test_a_ball_lies_on_the_table_whichever_way_it_is_turned():
+    turns = np.random.default_rng(0).uniform(0, 360, (8, 3)).tolist()
+    ball = locate(SceneObject("ball"))
+    last = play([replace(ball, position=(0.1 * n - 0.4, 0, 0.05), rotation=tuple(turns[n])) for n in range(8)], 1)[-1]
+    assert max(abs(last.box(body)[0, 2]) for body in range(8)) < 0.0007
+
+
 def test_a_tumbling_pile_stays_out_of_the_table(tmp_path):
     dice = np.random.default_rng(0)
     places = [(*dice.uniform(-0.05, 0.05, 2), 0.08 + 0.04 * level) for level in range(12)]

@@ -18,7 +18,7 @@ from sim.world.scene import MOST_OBJECTS, MeshFile, SceneObject
 if TYPE_CHECKING:
     from trimesh import Trimesh
 
-RECIPE = 7  # raise this when the same mesh would give other arrays
+RECIPE = 8  # raise this when the same mesh would give other arrays
 PROBES = 128
 
 
@@ -129,11 +129,13 @@ def _make_shape(source: MeshFile, seen: "Trimesh", colliding: "Trimesh") -> Arra
 def _make_parts(colliding: "Trimesh", pieces: "list[Trimesh]", hull: Shape) -> Arrays:
     from sim.world.meshes.convex_parts import convex_parts, own_parts
     from sim.world.meshes.sides import true_collision_mesh
-    from sim.world.meshes.solids import is_convex
+    from sim.world.meshes.solids import is_convex, rounder
 
     field = {"distances": hull.distances, "corner": hull.corner, "cell": hull.cell}
     fits = is_convex(colliding, hull.parts[0])
     parts = [] if fits else own_parts(pieces) or convex_parts(colliding, hull.collision_mesh.hull, field)
+    if not (fits or parts):
+        parts = [rounder(hull.parts[0], hull.collision_mesh.hull)]
     mesh = true_collision_mesh(colliding, hull.collision_mesh.hull)
     return (
         _with_field_error(mesh, field)

@@ -11,7 +11,8 @@ from sim.world.meshes.reader import DENSE_FACES
 from sim.world.meshes.stated_inertia import preferring_stated
 
 HULL_TOLERANCE_M, CLOSE_FIT_M = 0.0003, 0.0004
-MOST_HULL_VERTICES = 96
+MOST_HULL_VERTICES, ROUND_HULL_VERTICES = 96, 192
+_GOLDEN_ANGLE = np.pi * (3 - 5**0.5)
 FINE_BOXES, COARSE_BOXES = 64, 24  # along each axis: for where an object rests, and for PyBullet's few vertices
 
 
@@ -43,11 +44,16 @@ def outline(mesh: trimesh.Trimesh, probes: int) -> Arrays:
 
 def is_convex(mesh: trimesh.Trimesh, part: np.ndarray) -> bool:
     """Whether a part that `for_bullet` made of it lies close to all of its surface, once PyBullet has grown it."""
-    planes = ConvexHull(thickened(part), qhull_options="QJ").equations
     points = np.r_[
         mesh.vertices[:: len(mesh.vertices) // 2000 + 1], trimesh.sample.sample_surface(mesh, 2000, seed=0)[0]
     ]
-    return bool(np.abs((points @ planes[:, :3].T + planes[:, 3]).max(axis=1) - BULLET_MARGIN_M).max() < CLOSE_FIT_M)
+    return bool(np.abs(_heights_over(part, points) - BULLET_MARGIN_M).max() < CLOSE_FIT_M)
+
+
+def _heights_over(corners: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """How far each point is outside the hull of some corners."""
+    planes = ConvexHull(thickened(corners), qhull_options="QJ").equations
+    return np.asarray((points @ planes[:, :3].T + planes[:, 3]).max(axis=1))
 
 
 def is_thin(corners: np.ndarray) -> bool:
@@ -104,12 +110,29 @@ def for_bullet(points: np.ndarray, most: int = MOST_HULL_VERTICES) -> np.ndarray
     reach = (points - middle) @ axes
     chosen = {*reach.argmax(axis=0), *reach.argmin(axis=0)}
     while len(chosen) < most:
-        planes = ConvexHull(thickened(points[sorted(chosen)]), qhull_options="QJ").equations
-        outside = (points @ planes[:, :3].T + planes[:, 3]).max(axis=1)
+        outside = _heights_over(points[sorted(chosen)], points)
         if outside.max() < HULL_TOLERANCE_M and len(chosen) >= 4:
             break
         chosen.add(np.where(np.isin(np.arange(len(points)), list(chosen)), -np.inf, outside).argmax())
-    kept = thickened(points[sorted(chosen)])
+    return _drawn_in(points[sorted(chosen)])
+
+
+def rounder(part: np.ndarray, corners: np.ndarray) -> np.ndarray:
+    """A part that `for_bullet` made of these corners, or a finer one if that had too few vertices for a round shape.
+
+    A ball that lies on a large facet is drawn inside the table.
+    """
+    if len(part) < MOST_HULL_VERTICES:
+        return part
+    heights = np.linspace(-1, 1, 2 * ROUND_HULL_VERTICES + 1)[1::2]  # of a Fibonacci lattice on the sphere
+    across = np.sqrt(1 - heights**2) * np.exp(1j * _GOLDEN_ANGLE * np.arange(ROUND_HULL_VERTICES))
+    whitened = np.linalg.svd(corners - corners.mean(axis=0), full_matrices=False)[0]  # an ellipsoid becomes a ball
+    finer = _drawn_in(corners[np.unique((whitened @ [across.real, across.imag, heights]).argmax(axis=0))])
+    return min(part, finer, key=lambda own: _heights_over(own, corners).max())
+
+
+def _drawn_in(points: np.ndarray) -> np.ndarray:
+    kept = thickened(points)
     hull = ConvexHull(kept, qhull_options="QJ")
     depth = -(hull.equations @ np.r_[kept.mean(axis=0), 1]).max()
     margin = min(BULLET_MARGIN_M, depth / 2)
