@@ -1,6 +1,7 @@
 """What a simulated person starts from: a pick-up, generated or recorded, and an arm that can make it and move on."""
 
 import bisect
+import functools
 import math
 from dataclasses import replace
 from typing import Literal, NamedTuple, get_args
@@ -17,7 +18,7 @@ from sim.inputs.clip_file import Clip
 from sim.inputs.optical import head_for
 from sim.inputs.reaches import lone_reach
 from sim.inputs.reaches.holds import Fit, fits_of
-from sim.inputs.reaches.motion import CLOSING_S, FPS, OPENING_S, pick_up, travel_time
+from sim.inputs.reaches.motion import CLOSING_S, FPS, OPENING_S, Reach, pick_up, travel_time
 from sim.rig.keyframes import minimum_jerk
 from sim.rig.rotations import quat, rotate
 from sim.tasks.relations import UP
@@ -87,9 +88,16 @@ class Brief(NamedTuple):
 
 def generated(task: TaskName, thing: str | SceneObject, side: Side, length: float, seed: int) -> Brief:
     """`thing` is as `lone_reach` takes it."""
-    reach, hand = lone_reach(thing, side), HandShape.typical(side, length)
-    first = PickUp.of(fits_of(reach.item, reach.grip, hand)[0], seed)
+    reach, fit = _first_fit(thing, side, length)
+    first, hand = PickUp.of(fit, seed), fit.clearance.hand
     return Brief(task, Scene(objects=(reach.item,)), side, FPS, first, seed, hand, tried=int(not reach.grip))
+
+
+@functools.lru_cache(maxsize=1)
+def _first_fit(thing: str | SceneObject, side: Side, length: float) -> tuple[Reach, Fit]:
+    """A person does every task with an object before the next object."""
+    reach = lone_reach(thing, side)
+    return reach, fits_of(reach.item, reach.grip, HandShape.typical(side, length))[0]
 
 
 def recorded(task: TaskName, clip: Clip, seed: int) -> Brief:

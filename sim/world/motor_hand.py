@@ -9,8 +9,8 @@ import numpy as np
 from sim.hand.capsules import capsules
 from sim.hand.shape import SIDES, Side
 from sim.rig.poses import pose, untransform
-from sim.rig.rotations import IDENTITY, from_joint_angles, multiply, quat, swing_angles, unrotate
-from sim.rig.vectors import ZERO, sub, unit, vec
+from sim.rig.rotations import IDENTITY, from_joint_angles, multiply, swing_angles, unrotate
+from sim.rig.vectors import ZERO, along, scale, sub, unit, vec
 from sim.runtime.compiled import kernel
 from sim.world.bullet import ANCHORED_LINKS, CONVEX, SLABS, Bullet, pybullet
 from sim.world.contacts import NO_CONTACTS
@@ -146,8 +146,9 @@ class MotorHand(MotorBody):
         self._pull(joints[0], self._angles, forces=[FLEXING_N_M, SPREADING_N_M] * 15, positionGains=[JOINT_GAIN] * 30)
 
     def store(self, motion: np.void) -> None:
-        (motion["wrist"], motion["hinges"][:, 0]), speeds = self.read(), self.speeds()
-        motion["velocities"], motion["hinges"][:, 1] = speeds[:6].reshape(2, 3), speeds[6:]
+        position, turn = pybullet.getBasePositionAndOrientation(self.handle, self.client)
+        motion["wrist"], motion["velocities"] = position + turn, pybullet.getBaseVelocity(self.handle, self.client)
+        motion["hinges"] = [state[:2] for state in pybullet.getJointStates(self.handle, _LINKS, self.client)]
         motion["present"], motion["aims"] = True, self._angles
 
     def resume(self, motion: np.void) -> None:
@@ -166,8 +167,8 @@ class MotorHand(MotorBody):
             (
                 bodies[point[2]],
                 _PART_OF_LINK[point[3]],
-                [-point[9] * axis for axis in point[7]],
-                -np.dot(point[10::2], point[11::2]),
+                scale(point[7], -point[9]),
+                along(scale(point[11], -point[10]), point[13], -point[12]),
             )
             for point in pybullet.getContactPoints(self.handle, physicsClientId=self.client)
             if point[9] > 0 and point[2] in bodies
@@ -230,7 +231,7 @@ class MotorHands:
             for (body, part), force in zip(presses[["body", "part"]].tolist(), forces, strict=True):
                 if (row := rows.get((SIDES.index(side), body, part))) is not None:
                     near["force"][row] += force
-                    near["force_in_object"][row] += unrotate(quat(self._turns[body]), vec(force))
+                    near["force_in_object"][row] += unrotate(self._turns[body].tolist(), force.tolist())
 
 
 @kernel
