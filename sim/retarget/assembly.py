@@ -8,7 +8,7 @@ import numpy as np
 from sim.retarget.carry_path import CarryPath
 from sim.retarget.clearance import Obstacles, Solver, obstacles_of
 from sim.retarget.free_path import free_path, over_obstacles
-from sim.retarget.situation import FINGERTIPS, THUMB_TIP
+from sim.retarget.situation import pinch_of
 from sim.retarget.takes import FPS, Take, padded, scene_after
 from sim.retarget.waypoints import Waypoints, arrival_times, joined, sampled, waypoints
 from sim.robot.follower import Follower
@@ -41,7 +41,7 @@ def following_states(solver: Solver, take: Take) -> np.ndarray:
 
 def assemble(solver: Solver, take: Take, following: np.ndarray, paths: Sequence[CarryPath | None]) -> Timed:
     """`paths` has one for each of the take's carries. The robot passes over a carry that has none."""
-    pinches = take.keypoints[:, [THUMB_TIP, THUMB_TIP, *FINGERTIPS]].mean(axis=1)
+    pinches = pinch_of(take.keypoints)
     pieces, ends = list[Waypoints](), dict[int, np.ndarray]()
     frame, state, passed_over = 0, None, list[np.ndarray]()
 

@@ -33,22 +33,27 @@ def situation_of(take: Take, carry: Carry) -> Situation:
     to_start, keypoints = (start * rigid(carry.path).inv()).as_matrix(), take.keypoints[carry.first : carry.last + 1]
     hand = np.median(np.einsum("fij,fkj->fki", to_start[:, :3, :3], keypoints) + to_start[:, None, :3, 3], axis=0)
     planes = np.vstack([TABLE, np.linalg.inv(to_start[-1])[2]]) if carry.is_released else TABLE
-    shape, pinch = field_shape(item), (hand[THUMB_TIP] + hand[FINGERTIPS].mean(axis=0)) / 2
+    shape = field_shape(item)
     return Situation(
         nearby(take, carry.before, hand, carry.body, planes),
         shape,
         item.mass,
         start.apply(shape.inertial_to_object[:3]),
         hand,
-        pinch,
-        _grip_axes(hand, pinch),
+        pinch_of(hand),
+        grip_axes(hand),
         -to_start[[0, len(to_start) // 2, -1], :3, 2],
     )
 
 
-def _grip_axes(hand: np.ndarray, pinch: np.ndarray) -> np.ndarray:
-    """Where the tips nearly meet, the bones behind them still say which way they press."""
-    back = (hand[WRIST] + 2 * hand[MIDDLE_KNUCKLE]) / 3 - pinch
+def pinch_of(keypoints: np.ndarray) -> np.ndarray:
+    """The middle of the grip of one hand, or of each of many."""
+    return np.asarray(keypoints[..., [THUMB_TIP, THUMB_TIP, *FINGERTIPS], :].mean(axis=-2))
+
+
+def grip_axes(hand: np.ndarray) -> np.ndarray:
+    """As `Situation.axes`. Where the tips nearly meet, the bones behind them still say which way they press."""
+    back = (hand[WRIST] + 2 * hand[MIDDLE_KNUCKLE]) / 3 - pinch_of(hand)
     across = (
         hand[FINGERTIPS].mean(axis=0) - hand[THUMB_TIP] + 0.3 * (hand[MIDDLE_JOINTS].mean(axis=0) - hand[THUMB_KNUCKLE])
     )

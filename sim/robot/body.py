@@ -3,7 +3,6 @@
 import numpy as np
 
 from sim.robot.bullet_model import bullet_urdf
-from sim.robot.kinematics import with_mimics
 from sim.robot.model import Robot
 from sim.world.bullet import openable_name, pybullet
 from sim.world.motor_hand import LINK_KG_M2, SPINNING_FRICTION_M, MotorBody
@@ -15,7 +14,7 @@ class RobotBody(MotorBody):
     """It starts at rest. The owner of `client` steps that, at `STEP_HZ`. Its links do not meet each other."""
 
     def __init__(self, robot: Robot, client: int, base: np.ndarray, angles: np.ndarray, friction: float = 1.0) -> None:
-        self._robot, self._efforts = robot, robot.effort.tolist()
+        self._efforts = robot.effort.tolist()
         flags = pybullet.URDF_IGNORE_VISUAL_SHAPES | pybullet.URDF_USE_INERTIA_FROM_FILE
         with openable_name(bullet_urdf(robot)) as name:
             self.handle = pybullet.loadURDF(name, flags=flags, physicsClientId=client)
@@ -31,8 +30,8 @@ class RobotBody(MotorBody):
         self.drive(base, angles)
 
     def drive(self, base: np.ndarray, targets: np.ndarray) -> None:
-        """Set what the wrist and the motors pull towards. A mimic joint's target comes from its leader's."""
-        self._pull(base, with_mimics(self._robot.tree, targets), forces=self._efforts)
+        """Set what the wrist and the motors pull towards. A mimic joint has a motor too, and needs its target."""
+        self._pull(base, targets, forces=self._efforts)
 
     def steady(self) -> None:
         """Give light links the inertia that geared motors add. The solver then converges, so grips do not creep."""

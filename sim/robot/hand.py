@@ -21,6 +21,7 @@ from sim.world.world import World
 # The wrist is pulled towards a place at most this far ahead of it, which keeps it under 2.4 m/s and 14 rad/s.
 LEAD_M, LEAD_RAD = 0.05, 0.3
 CLEAR_M, RISE_M, MOST_RISE_M = 0.001, 0.005, 2.0  # a robot that would appear inside something is raised in such steps
+FINGER_KG = 0.05  # about what an object feels of a finger; lighter objects need more of the solver
 _EVERYTHING = -1  # as a mask of collision groups
 
 
@@ -73,10 +74,11 @@ class RobotHand:
         body = self._body = self._body or self._enter(bullet)
         stride = self.robot.speed * self._world.dt
         motion["aims"] += np.clip(motion["targets"] - motion["aims"], -stride, stride)
+        wrist, aims = self._wrist_aim(), with_mimics(self.robot.tree, motion["aims"])
         for number in range(steps):
-            body.drive(self._wrist_aim(), motion["aims"])
+            body.drive(wrist, aims)
             with self._neighbours.kept_still(body, awake):
-                bullet.step(1, 1 / steps)
+                bullet.step(1, 1 / steps, FINGER_KG)
             if number == 0:
                 self.contacts, forces = self._reader.read(body, awake, self._world.poses)
         (motion["base"], motion["angles"]), motion["speeds"] = body.read(), body.speeds()

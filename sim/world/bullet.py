@@ -58,7 +58,7 @@ class Bullet:
         self._collision_shapes: dict[Shape, int] = {}
         self._substeps, self._iterations = 1, SOLVER_ITERATIONS
         self.leaked = 0  # bodies and convex parts, whose memory only a new instance frees
-        self._table, self._dt, self._stepping, self._has_soft = table, dt, (1, 1.0), False
+        self._table, self._dt, self._stepping, self._has_soft = table, dt, (1, 1.0, 0.0), False
         self._masses: dict[int, float] = {}
         self._capsules: dict[tuple[bytes, float], int] = {}
 
@@ -135,13 +135,13 @@ class Bullet:
             self._choose_iterations()
         pybullet.resetBaseVelocity(handle, velocity, spin, self.client)
 
-    def step(self, substeps: int, share: float = 1.0) -> None:
-        """Advance by this share of a tick."""
-        if (substeps, share) != self._stepping:
+    def step(self, substeps: int, share: float = 1.0, finger_kg: float = 0.0) -> None:
+        """Advance by this share of a tick. `finger_kg` is the mass with which a motor may press on a body."""
+        if (substeps, share, finger_kg) != self._stepping:
             pybullet.setPhysicsEngineParameter(
                 fixedTimeStep=self._dt * share, numSubSteps=substeps, physicsClientId=self.client
             )
-            self._stepping, self._substeps = (substeps, share), round(substeps / share)
+            self._stepping, self._substeps = (substeps, share, finger_kg), round(substeps / share)
             self._choose_iterations()
         pybullet.stepSimulation(self.client)
 
@@ -178,10 +178,11 @@ class Bullet:
 
     def _choose_iterations(self) -> None:
         """The solver converges as slowly as masses differ and stacks are tall. Cut short, it lets a mug squeeze out a
-        block under it, and a tower of five topple.
+        block under it, a tower of five topple, and a pen spin between a robot's fingers.
         """
         masses = self._masses.values() or [1.0]
-        needed = SOLVER_ITERATIONS * max(max(masses) / min(masses), min(len(masses) / 2, 2))
+        pressing = min(self._stepping[2] / min(masses), 4)
+        needed = SOLVER_ITERATIONS * max(max(masses) / min(masses), min(len(masses) / 2, 2), pressing)
         crowding = max(len(masses) / 4, 1)  # in a pile each body has more contacts, and finding them takes time too
         wanted = min(needed, MOST_SOLVER_WORK / len(masses) / self._substeps / crowding)
         iterations = max(int(wanted), SOLVER_ITERATIONS)

@@ -46,11 +46,9 @@ def test_its_shapes_are_where_pybullet_puts_those_of_the_original_file(robot, cl
         assert -2e-4 < ours - theirs < 1.6e-3  # PyBullet makes a mesh a millimetre larger, which ours allow for
 
 
-def test_it_goes_where_it_is_driven_and_mimic_joints_follow(robot, client):
+def test_it_goes_where_it_is_driven(robot, client):
     body, goal, targets = RobotBody(robot, client, BASE, robot.neutral), BASE + np.r_[0.05, [0] * 6], bent(robot)
-    given = np.zeros(len(targets))
-    given[robot.driven] = targets[robot.driven]
-    body.drive(goal, given)
+    body.drive(goal, targets)
     for _ in range(STEP_HZ // 2):
         pybullet.stepSimulation(client)
     base, angles = body.read()
