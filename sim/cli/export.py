@@ -48,7 +48,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--cameras-from", metavar="SCENE", help="a scene file whose cameras --camera may name")
     add("--size", type=picture_size, metavar="WxH", help="the videos' pixels (default: 320x240)")
     add("--seed", type=int, metavar="N", help="vary the lights and colours of each episode")
-    add_jobs(parser)
+    add_jobs(parser, default=-1)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -80,7 +80,7 @@ def run(arguments: argparse.Namespace) -> int:
         if choices.robot:
             from sim.export.retargeted import retarget_all
 
-            status |= not retarget_all(collection, choices.robot, arguments.jobs)
+            status |= not retarget_all(collection, choices.robot)
         importlib.import_module(f"sim.export.{arguments.to}").export(collection, folder)
     count = len(collection.entries)
     print(f"{arguments.out}: {count} recording{'s' * (count != 1)}, {collection.seconds:.1f} s")
@@ -115,6 +115,7 @@ def _choices(arguments: argparse.Namespace) -> "Choices":
         size=arguments.size or Choices.size,
         seed=arguments.seed,
         robot=_robot_file(arguments),
+        jobs=arguments.jobs,
         judge=arguments.judge or "",
     )
 

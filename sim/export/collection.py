@@ -3,7 +3,7 @@
 import sys
 import unicodedata
 from collections import Counter
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -44,6 +44,7 @@ class Choices:
     size: tuple[int, int] = DEFAULT_SIZE
     seed: int | None = None  # varies the lights and colours
     robot: Path | None = None  # a URDF to retarget to
+    jobs: int = 1  # processes, or -1 for one a core
     judge: str = ""  # a task that decides success, in place of the recorded verdicts
 
 
@@ -53,6 +54,7 @@ class Entry(NamedTuple):
     recording: Recording
     episodes: list[Episode]  # those that are exported
     unverified: Container[int] = ()  # the episodes in which a retargeted robot does not do what the person did
+    done_at: Mapping[int, int | None] = {}  # for each episode, that robot's tick at the person's success, if any
 
 
 class Collection:

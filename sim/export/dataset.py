@@ -102,8 +102,8 @@ def _card(collection: Collection, tables: dict[str, TableWriter], people: list[A
         f"{privacy} Check the files with `sha256sum -c SHA256SUMS`.",
         "## Tasks",
         _table(
-            ("Task", "Episodes", "Succeeded", "Failed"),
-            [(task, len(own), own.count(True), own.count(False)) for task, own in tasks.items()],
+            ("Task", "Episodes", "Succeeded", "Failed", "Not judged"),
+            [(task, len(own), *map(own.count, (True, False, None))) for task, own in tasks.items()],
         ),
         "## Frames and units",
         FRAMES,
@@ -125,7 +125,10 @@ def _card(collection: Collection, tables: dict[str, TableWriter], people: list[A
                 field.name
             )
         rows = [(f"`{'`, `'.join(names)}`", unit.decode(), words.decode()) for (unit, words), names in columns.items()]
-        sections += [f"### {name}.parquet ({table.rows:,} rows)", _table(("Column", "Unit", "Meaning"), rows)]
+        sections += [
+            f"### {name}.parquet ({table.rows:,} row{'s' * (table.rows != 1)})",
+            _table(("Column", "Unit", "Meaning"), rows),
+        ]
     return "\n\n".join(sections) + "\n"
 
 

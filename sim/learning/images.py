@@ -28,13 +28,13 @@ class Images:
             if scene.cameras:
                 from sim.view.camera_rig import CameraRig
 
-                self._rig = CameraRig(scene, [camera.name for camera in scene.cameras], self._size)
+                self._rig = CameraRig(scene, [camera.name for camera in scene.cameras], self._size, coarse=True)
             self._room = room
         if self._rig:
             self._rig.reset(seed)
 
     def skip(self, frame: Frame) -> None:
-        """For the frames between two that are observed, which may say where the head is."""
+        """For the frames between two that are observed, which may say where the head and wrists are."""
         if self._rig:
             self._rig.follow(frame)
 

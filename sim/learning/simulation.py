@@ -29,7 +29,7 @@ class Simulation:
         self._hand, self._bounds = hand, hand.bounds(start.scene.table)
         self._path = np.tile(start.action, (TICKS_A_STEP, 1)).astype(float)  # where the hand is at each tick of a step
         _plan(self._path, self._path[-1].copy(), self._bounds, hand.quaternions)
-        self._input = _Input([*hand.samples([0.0], self._path[-1:])[0], *head_samples(start)])
+        self._input = _Input([*hand.samples([0.0], self._path[-1:])[0], *_head_samples(start)])
         self._session = Session(start.scene, [self._input], grasp=start.grasp)
         _arrange(self._session.world, start)
         self.frame = self._session.tick([UseHaptics(False), *hand.commands])
@@ -58,7 +58,7 @@ class _Input(Participant):
         return self.samples
 
 
-def head_samples(start: EpisodeStart) -> list[Sample]:
+def _head_samples(start: EpisodeStart) -> list[Sample]:
     return [HeadSample(0.0, np.array(start.head))] if start.head else []
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from PIL.Image import Image
 from trimesh import Trimesh
 
+from sim.view.simplification import simplified
 from sim.world.meshes.paint import Paint, linear, paint_of
 from sim.world.meshes.reader import load_pieces
 from sim.world.models.links import ModelLink
@@ -17,6 +18,7 @@ CREASE_DEG = 40.0  # faces that meet at more than this keep a sharp edge
 # None is like the table, the skin or the red of a touch.
 PLAIN_COLOURS = ((0.2, 0.5, 0.75), (0.2, 0.62, 0.58), (0.42, 0.65, 0.35), (0.9, 0.76, 0.25), (0.5, 0.45, 0.78))
 PLAIN_LINK = (0.7, 0.72, 0.75)
+FEWEST_FACES = 300  # that simplifying leaves
 _COLUMNS = (3, 6, 10)
 
 
@@ -32,10 +34,21 @@ def load_appearance(source: MeshFile) -> list[Piece]:
     return _by_texture(file_pieces(source))
 
 
-def link_appearance(link: ModelLink) -> list[Piece]:
-    """The same for a robot's link, whose colours are kept as a glTF file has them."""
+def link_appearance(link: ModelLink, share: float = 1.0) -> list[Piece]:
+    """The same for a robot's link, whose colours are kept as a glTF file has them.
+
+    A mesh with no texture keeps only this `share` of its faces.
+    """
     plain, as_gltf = Paint(linear(PLAIN_LINK)), MeshFile("link.glb")
-    return _by_texture([_piece(mesh, paint_of(mesh, as_gltf) or plain) for mesh in link.seen])
+    return _by_texture([_piece(*_lighter(mesh, paint_of(mesh, as_gltf) or plain, share)) for mesh in link.seen])
+
+
+def _lighter(mesh: Trimesh, paint: Paint, share: float) -> tuple[Trimesh, Paint]:
+    if paint.picture or (count := max(round(share * len(mesh.faces)), FEWEST_FACES)) >= len(mesh.faces):
+        return mesh, paint
+    vertices, faces, old_faces, _ = simplified(mesh.vertices, mesh.faces, count)
+    colours = np.broadcast_to(paint.colours, (mesh.faces.size, 3)).reshape(-1, 3, 3)[old_faces]
+    return Trimesh(vertices, faces, process=False), paint._replace(colours=colours.reshape(-1, 3))
 
 
 def _by_texture(pieces: list[Piece]) -> list[Piece]:

@@ -8,11 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from sim.frame import Frame
+from sim.view.antialiasing import smoothed
 from sim.view.camera import opencv_matrices
 from sim.view.image import make_current, offscreen_context
 from sim.view.mounts import Mounts, choose_cameras
 from sim.view.renderer import Renderer
-from sim.view.target import MeasuredTarget, Target
+from sim.view.target import MeasuredTarget
 from sim.view.variation import Variation
 from sim.world.scene import Scene, SceneCamera
 
@@ -33,8 +34,8 @@ class CameraRig(AbstractContextManager["CameraRig"]):
     """The cameras with these `names`: of `more_cameras`, else of the scene, else built in (`mounts.BUILT_IN`).
 
     `antialias` smooths the edges in the colour picture, and `quick` makes its shading plainer. Neither changes the
-    depth or the mask. A `seed` varies the lights and colours. The rig has an OpenGL context of its own, so several
-    can be open at once, each on the thread that made it.
+    depth or the mask, as `coarse` may by a millimetre or two. A `seed` varies the lights and colours. The rig has an
+    OpenGL context of its own, so several can be open at once, each on the thread that made it.
     """
 
     def __init__(
@@ -47,14 +48,13 @@ class CameraRig(AbstractContextManager["CameraRig"]):
         seed: int | None = None,
         antialias: bool = False,
         quick: bool = False,
+        coarse: bool = False,
     ) -> None:
         self.cameras, self.size, self._scene = choose_cameras(names, scene.cameras, more_cameras), size, scene
-        self._context = offscreen_context()
-        self._renderer = Renderer(self._context, scene, quick, keeps_pictures=True, for_dataset=True)
-        self._targets = []  # a pair for each camera, so that it keeps its last picture, as far as memory allows
-        for _ in self.cameras[: max(MOST_KEPT_PIXELS // (size[0] * size[1]), 1)]:
-            measured = MeasuredTarget(self._context, size)
-            self._targets.append((measured, Target(self._context, size) if antialias else measured))
+        self._context, self._antialias = offscreen_context(), antialias
+        self._renderer = Renderer(self._context, scene, quick, keeps_pictures=True, for_dataset=True, coarse=coarse)
+        keeping = self.cameras[: max(MOST_KEPT_PIXELS // (size[0] * size[1]), 1)]  # their last pictures
+        self._targets = [MeasuredTarget(self._context, size) for _ in keeping]
         self.reset(seed)
 
     @property
@@ -75,23 +75,23 @@ class CameraRig(AbstractContextManager["CameraRig"]):
     def follow(self, frame: Frame) -> None:
         """Call this for each frame that is not shot, as the head's pose comes only in some frames. It draws nothing."""
         self._mounts.follow_head(frame)
+        self._mounts.follow_wrists(frame, {side: hand.joints for side, hand in frame.hands.items()})
 
     def shoot(self, frame: Frame) -> dict[str, Shot]:
-        """Each camera's shot, by name. The arrays are read-only."""
-        self.follow(frame)
+        """Each camera's shot, by name. The arrays may be read-only."""
+        self._mounts.follow_head(frame)
         make_current(self._context)
         self._renderer.show(frame)
         self._mounts.follow_wrists(frame, self._renderer.hands.drawn)
         return {
-            own.name: self._shot(own, *targets)
-            for own, targets in zip(self.cameras, cycle(self._targets), strict=False)
+            own.name: self._shot(own, target) for own, target in zip(self.cameras, cycle(self._targets), strict=False)
         }
 
-    def _shot(self, own: SceneCamera, measured: MeasuredTarget, painted: Target) -> Shot:
+    def _shot(self, own: SceneCamera, target: MeasuredTarget) -> Shot:
         camera = self._mounts.camera(own, self.size[0] / self.size[1])
-        for target in dict.fromkeys((measured, painted)):
-            self._renderer.draw(target, camera)
-        return Shot(painted.read(), measured.read_depth(), measured.read_mask(), *opencv_matrices(camera, self.size))
+        self._renderer.draw(target, camera)
+        colour = smoothed(target.read()) if self._antialias else target.read()
+        return Shot(colour, target.read_depth(), target.read_mask(), *opencv_matrices(camera, self.size))
 
     def close(self) -> None:
         self._context.release()

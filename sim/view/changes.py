@@ -1,4 +1,4 @@
-"""The part of a still camera's picture that can differ from the one before, so that only that is drawn again."""
+"""The part of a still camera's picture that can differ from the one before, and the objects that reach into it."""
 
 import functools
 import itertools
@@ -29,8 +29,9 @@ class Changes:
     def __init__(self) -> None:
         self._setting: Hashable = None
         self._objects: tuple[Body, ...] = ()
+        self._has_dents = False
         self._poses, self._boxes, self._hand_boxes = np.zeros((0, 7)), np.zeros((0, 2, 3)), np.zeros((0, 2, 3))
-        self._points: np.ndarray | None = None  # whose hull holds every change; None if anything may have changed
+        self.points: np.ndarray | None = None  # whose hull holds every change; None if anything may have changed
 
     def follow(self, frame: Frame, drawn: Mapping[Side, np.ndarray], light: np.ndarray, setting: Hashable) -> None:
         """`light` points to the one that casts shadows. `setting` stands for all else that is drawn, or is None."""
@@ -42,21 +43,22 @@ class Changes:
         for body in moved.tolist():
             self._boxes[body] = frame.box(body)
         self._hand_boxes = _hand_boxes(frame, drawn)
-        self._setting, self._objects, self._poses, self._points = setting, frame.objects, frame.poses.copy(), None
+        self._setting, self._objects, self._poses, self.points = setting, frame.objects, frame.poses.copy(), None
+        self._has_dents = bool(frame.dents.total)
         if is_same and light[2] > LOWEST_LIGHT:
             changed = np.r_[before, self._boxes[moved], self._hand_boxes]
             lowest = np.r_[changed, self._boxes[is_present(frame.poses)]][:, 0, 2].min(initial=-TOP_M)
-            corners = np.where(_CORNERS > 0, changed[:, None, 1], changed[:, None, 0])
+            corners = _corners(changed)
             ends = corners - light * (corners[..., 2:] - lowest) / light[2], corners * (1, 1, 0)
             blur = BLUR_M * _CORNERS * (1 / light[2], 1 / light[2], 0.5)
-            self._points = (np.array([corners, *ends]) + blur).reshape(-1, 3)
+            self.points = (np.array([corners, *ends]) + blur).reshape(-1, 3)
 
     def rectangle(self, camera: Camera, size: tuple[int, int]) -> Rectangle | None:
         """None stands for the whole picture."""
-        if self._points is None:
+        if self.points is None:
             return None
         world_to_clip = camera.projection @ camera.world_to_eye
-        x, y, _, depth = world_to_clip[:, :3] @ self._points.T + world_to_clip[:, 3:]
+        x, y, _, depth = world_to_clip[:, :3] @ self.points.T + world_to_clip[:, 3:]
         if not (depth > 0).all():
             return None
         pixels = (np.c_[x / depth, y / depth] + 1) / 2 * size
@@ -64,6 +66,20 @@ class Changes:
         # Pixels are shaded in blocks, and one that the edge cuts could come out a little differently.
         (left, bottom), (right, top) = np.clip(np.floor(np.divide(ends, BLOCK)) * BLOCK, 0, size).astype(int).tolist()
         return left, bottom, max(right - left, 0), max(top - bottom, 0)
+
+    def in_view(self, camera: Camera, size: tuple[int, int], part: Rectangle | None) -> np.ndarray:
+        """For each object, False if it lies wholly beyond one side of this part. A dented one may have left its box."""
+        left, bottom, width, height = part or (0, 0, *size)
+        low, high = np.divide([(left - 1, bottom - 1), (left + width + 1, bottom + height + 1)], size) * 2 - 1
+        world_to_clip = camera.projection @ camera.world_to_eye
+        clip = _corners(self._boxes) @ world_to_clip[:, :3].T + world_to_clip[:, 3]
+        across, depth = clip[..., :2], clip[..., 3:]
+        is_beyond = (across < low * depth).all(axis=1) | (across > high * depth).all(axis=1)
+        return ~is_beyond.any(axis=1) | self._has_dents
+
+
+def _corners(boxes: np.ndarray) -> np.ndarray:
+    return np.where(_CORNERS > 0, boxes[:, None, 1], boxes[:, None, 0])
 
 
 def _hand_boxes(frame: Frame, drawn: Mapping[Side, np.ndarray]) -> np.ndarray:

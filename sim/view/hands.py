@@ -16,6 +16,7 @@ from sim.runtime.compiled import kernel
 from sim.view.hand_parts import part_attributes
 from sim.view.labels import FIRST_OF_HAND
 from sim.view.programs import Programs
+from sim.view.simplification import simplified
 from sim.view.skinned_mesh import SkinnedMesh
 from sim.world.contacts import NO_CONTACTS
 from sim.world.drawn_hand import drawn_joints, warm_up
@@ -23,6 +24,7 @@ from sim.world.meshes.shape import Shape
 from sim.world.scene import Table
 
 BLUSH_M = 0.002  # the red fades in over this gap, so that a trembling finger does not blink
+COARSE_FACES = 5000
 PAD = 0.7  # of the way along a phalanx
 
 
@@ -56,8 +58,12 @@ class Hands:
 
 
 def _mesh(programs: Programs, side: Side) -> SkinnedMesh:
-    parts = part_attributes(hand_skin(side), FIRST_OF_HAND[side]) if programs.measures else {}
-    return SkinnedMesh(programs, hand_skin(side), skin_marks(), **parts)
+    skin = hand_skin(side)
+    if programs.coarse:
+        _, faces, _, kept = simplified(skin.vertices, skin.faces, COARSE_FACES)
+        skin = skin._replace(faces=kept[faces])
+    parts = part_attributes(skin, FIRST_OF_HAND[side]) if programs.measures else {}
+    return SkinnedMesh(programs, skin, skin_marks(), **parts)
 
 
 @kernel

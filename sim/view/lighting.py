@@ -10,10 +10,11 @@ from sim.view.camera import look_at
 from sim.view.gpu_mesh import screen_mesh
 from sim.view.programs import UNITS, Programs
 from sim.view.shadow_map import Draw, Resting, ShadowMap
+from sim.view.target import Rectangle
 from sim.world.meshes.paint import linear
 from sim.world.scene import Light
 
-SHADOW_TEXELS, NEARNESS_TEXELS, SHADE_TEXELS = 2048, 256, 128
+SHADOW_TEXELS, COARSE_TEXELS, NEARNESS_TEXELS, SHADE_TEXELS = 2048, 1536, 256, 128
 SHADOW_REACH_M = (1.2, 1.2, 3.0)  # either side of the focus: across the light, and along it, as in shadow.glsl
 SHADE_REACH_M = (0.85, 0.85, 0.15)
 
@@ -24,7 +25,9 @@ class Lighting:
     def __init__(self, programs: Programs, lights: Sequence[Light], table: Sequence[float] = (np.inf, np.inf)) -> None:
         self._programs, context = programs, programs.context
         world_to_shade = np.diag([*np.divide((-1, 1, 1), SHADE_REACH_M), 1])  # looking up through the table
-        self._shadow = ShadowMap(programs, SHADOW_TEXELS, np.eye(4), "depth", painted=False)
+        self._shadow = ShadowMap(
+            programs, COARSE_TEXELS if programs.coarse else SHADOW_TEXELS, np.eye(4), "depth", painted=False
+        )
         self._nearness = ShadowMap(programs, NEARNESS_TEXELS, world_to_shade, "nearness", painted=True)
         self._compared = context.sampler(False, False, filter=(moderngl.LINEAR,) * 2, compare_func="<=")
         self._plain = context.sampler(False, False, filter=(moderngl.NEAREST,) * 2, compare_func="")
@@ -51,8 +54,13 @@ class Lighting:
     def towards_first(self) -> np.ndarray:
         return self._block[4, :3]
 
-    def cast(self, focus: np.ndarray, draw: Draw, resting: Resting | None = None) -> None:
-        """Make the shadows near `focus` of what `draw` draws, given a fragment shader, and of what rests."""
+    def cast(
+        self, focus: np.ndarray, draw: Draw, resting: Resting | None = None, changed: np.ndarray | None = None
+    ) -> None:
+        """Make the shadows near `focus` of what `draw` draws, given a fragment shader, and of what rests.
+
+        They differ from the last ones only within the hull of the points that are `changed`, if those are given.
+        """
         self._block[:4] = self._shadow.draw(focus, draw, resting)
         shades_table = self._programs.table and not self._programs.quick
         if shades_table:
@@ -60,7 +68,7 @@ class Lighting:
         self._programs.lighting.write(self._block)
         if shades_table:
             self._programs.context.enable_only(moderngl.NOTHING)
-            self._blurred.scissor = self._table_texels(self._block[12:16])
+            self._blurred.scissor = self._table_texels(self._block[12:16], changed)
             self._blurred.use()
             self._nearness.values.use(UNITS["picture"])
             self._use_shadows()
@@ -75,8 +83,13 @@ class Lighting:
             self._shadow.depths.use(UNITS[name])
             sampler.use(UNITS[name])
 
-    def _table_texels(self, world_to_shade: np.ndarray) -> tuple[int, int, int, int]:
-        """The left, bottom, width and height of the part of the shade that is ever looked at."""
+    def _table_texels(self, world_to_shade: np.ndarray, changed: np.ndarray | None) -> Rectangle:
+        """The part of the shade that is ever looked at, and is out of date."""
         middle, reach = (world_to_shade[:2, 3] + 1) * SHADE_TEXELS / 2, self._table_reach
-        (left, bottom), (right, top) = np.clip([middle - reach, middle + reach], 0, SHADE_TEXELS).astype(int).tolist()
-        return left, bottom, right - left, top - bottom
+        low, high = middle - reach, middle + reach
+        if changed is not None:
+            texels = middle + changed[:, :2] * world_to_shade.diagonal()[:2] * SHADE_TEXELS / 2
+            low = np.maximum(low, texels.min(axis=0, initial=np.inf) - 2)
+            high = np.minimum(high, texels.max(axis=0, initial=-np.inf) + 3)
+        (left, bottom), (right, top) = np.clip([low, high], 0, SHADE_TEXELS).astype(int).tolist()
+        return left, bottom, max(right - left, 0), max(top - bottom, 0)

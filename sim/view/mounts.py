@@ -47,15 +47,16 @@ class Mounts:
         table, place = Table(), _workplace(scene)
         neck = at_table(table, standing=False)[:3] + place + np.array([0, 0, NECK_M])
         eyes = neck - np.array(NECK_IN_HEAD) @ _HEAD_TO_EYE[:3, :3]
-        self._to_world = {"world": np.eye(4), "head": np.linalg.inv(look_at(eyes, place + GAZE)) @ _HEAD_TO_EYE}
+        self._seated = np.linalg.inv(look_at(eyes, place + GAZE)) @ _HEAD_TO_EYE
+        self._poses = {"world": np.array([0, 0, 0, 0, 0, 0, 1.0])}
         for mount, x in (("left_wrist", -0.2), ("right_wrist", 0.2), ("wrist", 0.2)):
-            self._to_world[mount] = _matrix(np.r_[place + np.array([x, -table.size[1] / 2, 0.2]), 0, 0, 1, 1])
+            self._poses[mount] = np.r_[place + np.array([x, -table.size[1] / 2, 0.2]), 0, 0, 1, 1]
         self._main: Side | None = None
 
     def follow_head(self, frame: Frame) -> None:
         for sample in frame.samples:
             if type(sample) is HeadSample:
-                self._to_world["head"] = _matrix(sample.head_to_world) @ _HEAD_TO_EYE
+                self._poses["head"] = sample.head_to_world
 
     def follow_wrists(self, frame: Frame, drawn: Mapping[Side, np.ndarray]) -> None:
         """`wrist` is the robot's, or else that of the first hand that is drawn; of two at once, the right."""
@@ -65,13 +66,18 @@ class Mounts:
             wrists = {self._main: wrist_pose(frame.robot)}
         self._main = self._main or next((side for side in reversed(SIDES) if side in wrists), None)
         for side, wrist_to_world in wrists.items():
-            self._to_world[f"{side}_wrist"] = _matrix(wrist_to_world)
+            self._poses[f"{side}_wrist"] = wrist_to_world
             if side == self._main:
-                self._to_world["wrist"] = self._to_world[f"{side}_wrist"]
+                self._poses["wrist"] = wrist_to_world
 
     def camera(self, own: SceneCamera, aspect: float) -> Camera:
-        world_to_eye = look_at(own.position, own.target, own.up) @ np.linalg.inv(self._to_world[own.mount])
+        world_to_eye = look_at(own.position, own.target, own.up) @ np.linalg.inv(self._to_world(own.mount))
         return Camera(world_to_eye, perspective(math.radians(own.fov), aspect, NEAREST_M))
+
+    def _to_world(self, mount: str) -> np.ndarray:
+        if mount != "head":
+            return _matrix(self._poses[mount])
+        return _matrix(self._poses[mount]) @ _HEAD_TO_EYE if mount in self._poses else self._seated
 
 
 def _workplace(scene: Scene) -> np.ndarray:

@@ -50,9 +50,10 @@ class ObjectModels:
         source, bodies = next((source, bodies) for source, bodies in self._bodies.items() if body in bodies)
         return [(buffer, bodies.index(body) * self._rows.shape[1]) for buffer in self._models[source].copy_buffers()]
 
-    def draw(self, fragment: str = "object") -> None:
-        for model in self._models.values():
-            model.draw(fragment)
+    def draw(self, fragment: str = "object", in_view: np.ndarray | None = None) -> None:
+        for source, model in self._models.items():
+            if in_view is None or in_view[self._bodies[source]].any():
+                model.draw(fragment)
 
     def draw_moving(self, fragment: str) -> None:
         """The meshes that are soft, or of which a copy moved in the last `show`."""

@@ -14,14 +14,25 @@ UNITS = {"picture": 0, "shadow_map": 1, "shadow_depths": 2, "contact_shade": 3, 
 
 
 class Programs:
-    """Compiles each pairing of a vertex and a fragment shader once. With `measures`, they draw depth and labels too."""
+    """Compiles each pairing of a vertex and a fragment shader once. With `measures`, they draw depth and labels too.
+
+    `coarse` is for small pictures: shadows are hard, and hands and robots have fewer faces, within about a millimetre.
+    """
 
     def __init__(
-        self, context: moderngl.Context, lights: int, quick: bool, table: bool = True, measures: bool = False
+        self,
+        context: moderngl.Context,
+        lights: int,
+        quick: bool,
+        table: bool = True,
+        measures: bool = False,
+        coarse: bool = False,
     ) -> None:
         self.context, self.quick, self.table, self.measures = context, quick, table, measures
+        self.coarse = coarse
         self._header = "#version 330 core\n" + "#define MEASURES\n" * measures + f"const int LIGHTS = {lights};\n"
         self._header += f"const bool QUICK = {int(quick)} == 1, TABLE = {int(table)} == 1;\n"
+        self._header += f"const bool COARSE = {int(coarse)} == 1;\n"
         self._compiled: dict[tuple[str, str], moderngl.Program] = {}
         self.view, self.lighting = context.buffer(reserve=80, dynamic=True), context.buffer(reserve=288, dynamic=True)
 

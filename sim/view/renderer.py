@@ -36,6 +36,7 @@ class Renderer:
     Without `keeps_shadows`, no picture depends on an earlier one, as every shadow is drawn each time.
     With `keeps_pictures`, a target that nothing else draws in is only redrawn where it changes, if its camera is still.
     `for_dataset` fills a `MeasuredTarget` with depth and labels, and leaves out the cues that only help a person.
+    `coarse` is as in `Programs`.
     `show` and `draw` leave one of their own framebuffers bound, and depth testing, culling and blending off.
     """
 
@@ -47,9 +48,11 @@ class Renderer:
         keeps_shadows: bool = True,
         keeps_pictures: bool = False,
         for_dataset: bool = False,
+        coarse: bool = False,
     ) -> None:
         self._scene, self._keeps_shadows = scene, keeps_shadows
-        self._context, self._programs = context, Programs(context, len(scene.lights), quick, measures=for_dataset)
+        self._context = context
+        self._programs = Programs(context, len(scene.lights), quick, measures=for_dataset, coarse=coarse)
         self._lighting = Lighting(self._programs, scene.lights, scene.table.size)
         self._room = Room(self._programs, scene.table)
         self.objects, self.hands = ObjectModels(self._programs), Hands(self._programs, scene.table)
@@ -58,6 +61,7 @@ class Renderer:
         self._roaming = np.maximum(np.r_[scene.table.size, 0] / 2 - SHADE_REACH_M, 0)
         self._sculptures, self.limbs = Sculptures(), Limbs(self._programs)
         self._shown_panels: Sequence[Panel] = ()
+        self._variation = Variation()
         self._changes, self._shows = Changes() if keeps_pictures else None, 0
         self._pictures = WeakKeyDictionary[Target, tuple[int, bytes]]()  # the show and the camera that each holds
 
@@ -73,7 +77,7 @@ class Renderer:
         self._lighting.shine(variation.lights(self._scene.lights), variation.skin(), variation.room())
         self._room.paint_table(variation.table(self._scene.table.colour))
         self.objects.vary(variation)
-        self._pictures.clear()
+        self._variation = variation
 
     def show(self, frame: Frame, overlays: frozenset[str] = frozenset(), panels: Sequence[Panel] = ()) -> None:
         """Do all that does not depend on the camera. `overlays` are some of `OVERLAYS`."""
@@ -89,21 +93,21 @@ class Renderer:
         if not self._programs.measures:
             self._overlays.show(frame, self.hands.drawn, overlays)
         self._shown_panels = panels
-        resting = self.objects.resting() if self._keeps_shadows else None
-        self._lighting.cast(focus := self._focus(frame), self._draw_casters, resting)
-        self._context.enable_only(moderngl.NOTHING)
-        self._shows += 1
+        focus, self._shows = self._focus(frame), self._shows + 1
         if self._changes:
             is_plain = not (overlays or panels or frame.limbs or any(own.goal for own in frame.statuses.values()))
-            setting = (focus.tobytes(), frame.dents.total) if is_plain else None
+            setting = (focus.tobytes(), frame.dents.total, self._variation) if is_plain else None
             self._changes.follow(frame, self.hands.drawn, self._lighting.towards_first, setting)
+        resting = self.objects.resting() if self._keeps_shadows else None
+        self._lighting.cast(focus, self._draw_casters, resting, self._changes.points if self._changes else None)
+        self._context.enable_only(moderngl.NOTHING)
 
     def draw(self, target: Target, camera: Camera) -> None:
-        context = self._context
+        context, changes = self._context, self._changes
         self._programs.look_through(camera)
         self._lighting.use()
-        target.clear(self._changed_part(target, camera))
-        self.objects.draw()
+        target.clear(part := self._changed_part(target, camera))
+        self.objects.draw(in_view=changes.in_view(camera, target.size, part) if changes else None)
         self._draw_hands("skin", "object")
         self._room.draw()
         context.blend_func = moderngl.SRC_ALPHA, moderngl.ONE_MINUS_SRC_ALPHA, moderngl.ZERO, moderngl.ONE

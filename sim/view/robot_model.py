@@ -9,6 +9,8 @@ from sim.view.labels import FIRST_OF_ROBOT
 from sim.view.model import PER_COPY, Model
 from sim.view.programs import Programs
 
+COARSE_FACES = 30_000  # of a whole robot; one that comes from CAD may have half a million
+
 
 class RobotModel:
     def __init__(self, programs: Programs) -> None:
@@ -34,9 +36,11 @@ class RobotModel:
 
     def _load(self, file: RobotFile) -> None:
         links = recorded_robot(file).links
+        faces = sum(len(mesh.faces) for link in links for mesh in link.seen)
+        share = COARSE_FACES / max(faces, 1) if self._programs.coarse else 1.0
         for model in self._links.values():
             model.release()
         self._links = {
-            number: Model(self._programs, link_appearance(own)) for number, own in enumerate(links) if own.seen
+            number: Model(self._programs, link_appearance(own, share)) for number, own in enumerate(links) if own.seen
         }
         self._file = file

@@ -11,6 +11,8 @@ from msgspec.structs import replace
 
 from sim.environment import TaskEnv
 from sim.errors import InputError
+from sim.export.lerobot.runs import PIECE_FRAMES
+from sim.export.lerobot.statistics import picture_statistics, statistics
 from sim.frame import DiscardEpisode, MarkEpisode, StartRecording
 from sim.inputs.clip import ClipSource
 from sim.record.writer import RecordingWriter
@@ -66,6 +68,27 @@ def test_the_videos_show_what_the_environment_does(tmp_path):
         assert episodes[f"videos/{key}/to_timestamp"] == [10 / 30] and info["features"][key]["shape"] == [64, 96, 3]
         assert np.abs(np.array(pictures, int) - played.observed[key]).mean() < 5 < np.std(pictures) / 3
         assert np.allclose(np.ravel(stats[key]["mean"]), np.mean(pictures, axis=(0, 1, 2)) / 255, atol=0.08)
+
+
+def test_a_video_in_pieces_is_the_same_with_any_jobs_and_shows_no_seam(tmp_path, monkeypatch):
+    record(tmp_path / "a.mcap", ticks=4 * (PIECE_FRAMES + 15) + 1)
+    monkeypatch.setattr("sim.export.lerobot.videos.FRAMES_A_PROCESS", 1)
+    for jobs in "12":
+        export(tmp_path / "a.mcap", out := tmp_path / jobs, "--size", "96x64", "--camera", "wrist", "--jobs", jobs)
+    alone, shared = tmp_path.glob("?/videos/**/*.mp4")
+    assert alone.read_bytes() == shared.read_bytes()
+    with av.open(shared) as video:
+        times, pictures = zip(*((own.time, own.to_ndarray(format="rgb24")) for own in video.decode()), strict=True)
+    assert np.allclose(times, np.arange(PIECE_FRAMES + 15) / 30, atol=1e-5)
+    observed = play(TaskEnv(dataset=out), out).observed["observation.images.wrist"]
+    assert np.abs(np.array(pictures, int) - observed).mean(axis=(1, 2, 3)).max() < 5
+
+
+def test_the_statistics_of_pictures_are_numpys():
+    pixels = np.random.default_rng(0).binomial(255, (0.2, 0.5, 0.7), (5000, 3))
+    ours = picture_statistics(np.array([np.bincount(own, minlength=256) for own in pixels.T]))
+    for name, values in statistics(pixels / 255).items():
+        assert np.allclose(ours[name].ravel(), values, atol=1 / 255), name
 
 
 def test_a_robots_recording_is_exported_as_it_is_and_plays_again(tmp_path, capsys):

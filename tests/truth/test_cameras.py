@@ -284,3 +284,23 @@ def test_with_no_headset_the_head_sees_a_lift_on_a_large_table(place):
     camera = Mounts(scene).camera(*choose_cameras(["head"]), aspect=4 / 3)
     clip = np.array([(*place, height, 1) for height in (0.0, 0.3)]) @ (camera.projection @ camera.world_to_eye).T
     assert (np.abs(clip[:, :2]) < clip[:, 3:]).all()
+
+
+def test_smoothing_brings_edges_nearer_to_a_picture_with_sixteen_samples_a_pixel(recording):
+    def picture(size, antialias=False):
+        with CameraRig(recording.scene, ["close"], size, antialias=antialias) as rig:
+            return rig.shoot(recording.frame_at(0.25))["close"].colour.astype(float)
+
+    true = picture((640, 480)).reshape(120, 4, 160, 4, 3).mean(axis=(1, 3))
+    plain, smooth = (np.square(picture((160, 120), antialias) - true).mean() for antialias in (False, True))
+    assert smooth < 0.75 * plain
+
+
+def test_a_coarse_hand_is_within_a_millimetre_of_the_fine_one(recording):
+    def shot(coarse):
+        with CameraRig(recording.scene, ["wrist"], (160, 120), coarse=coarse) as rig:
+            return rig.shoot(recording.frame_at(0.25))["wrist"]
+
+    fine, coarse = shot(False), shot(True)
+    gaps = np.abs(fine.depth - coarse.depth)[fine.mask // 100 == 2]
+    assert 0 < np.percentile(gaps, 90) < 0.001 and (fine.mask == coarse.mask).mean() > 0.98

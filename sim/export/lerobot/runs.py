@@ -1,9 +1,11 @@
 """Finding the parts of recordings that become LeRobot's episodes."""
 
 import itertools
+import math
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,6 +15,7 @@ from sim.frame import (
     AddObject,
     DeleteObject,
     Frame,
+    HandSample,
     HeadSample,
     LabelEpisode,
     MoveObject,
@@ -26,14 +29,23 @@ from sim.hand.shape import SIDES, HandShape, Side
 from sim.learning.observations import FPS
 from sim.record.layout import Episode
 from sim.record.lost_hands import is_lost
+from sim.record.reader import Recording
 from sim.record.robots import recorded_robot
 from sim.robot.model import Robot
-from sim.tasks.judge import Judge
+from sim.tasks.judge import Judge, Verdict
 from sim.tasks.task import Task, filled_in
 
 # Commands after which an object or a hand is suddenly somewhere else.
 _JUMPS = (Reset, Recentre, AddObject, MoveObject, DeleteObject, UseScene, UseRobot)
 MEASURED_EVERY = 5  # frames; a tracker's idea of the hand's size changes slowly
+PIECE_FRAMES = 90  # of a video, which one process draws
+
+
+class Seen(NamedTuple):
+    """Where the cameras' mounts were last tracked."""
+
+    head: HeadSample | None
+    hands: dict[Side, HandSample]
 
 
 @dataclass
@@ -45,11 +57,12 @@ class Run:
     sides: tuple[Side, ...]  # none for a robot
     first: Frame
     object_names: tuple[str, ...]  # distinct within the export
-    head: HeadSample | None  # the newest at the start
     frames: int = 0
     frames_before_success: int = 0
     ends_holding: bool = False
+    is_idle: bool = False  # it touches nothing, and another run of its episode does
     touches: Counter[int] = field(default_factory=Counter)  # of each body
+    seen: list[Seen] = field(default_factory=list)  # at the start of each piece
     shapes: list[list[HandShape]] = field(default_factory=list)
 
     @property
@@ -62,9 +75,15 @@ class Run:
         return self.episode.number not in self.entry.unverified
 
     @property
+    def success(self) -> bool | None:
+        """Its episode's. A success is None for an idle hand, and for the runs before and after the one that has it."""
+        is_decisive = 0 < self.frames_before_success < self.frames and not self.is_idle
+        return None if self.episode.success and not is_decisive else self.episode.success
+
+    @property
     def successes(self) -> np.ndarray:
         """For each action, whether the task is done after it."""
-        return np.arange(1, self.frames) >= (self.frames_before_success if self.episode.success else self.frames)
+        return np.arange(1, self.frames) >= (self.frames_before_success if self.success else self.frames)
 
     @property
     def step(self) -> int:
@@ -73,23 +92,30 @@ class Run:
 
     def ticks(self) -> Iterator[Frame]:
         """The recording's frame at every tick, from its first frame to its last."""
-        recording, last = self.entry.recording, self.first.tick + (self.frames - 1) * self.step
-        return itertools.takewhile(
-            lambda own: own.tick <= last, recording.frames(self.first.time - recording.start_time)
-        )
+        return ticks_from(self.entry.recording, self.first.tick, self.frames)
 
     def judge(self, task: Task, thing: str) -> None:
         """Replace the recorded verdict by this task's. `thing` is for a task that takes any object."""
-        judge = Judge(task, thing)
-        with errors_about(f"{self.entry.name} does not fit the task"):
-            verdict = next(filter(None, map(judge.take, self.ticks())), None) or judge.out_of_time()
+        verdict = self._verdict(Judge(task, thing))
         words = self.episode.task or filled_in(
             task.instructions, thing, self.robot.side if self.robot else self.sides[-1]
         )
         self.episode = self.episode._replace(task=words, success=verdict.outcome == "success")
         self.frames_before_success = round(verdict.seconds * FPS)
 
-    def add(self, frame: Frame, has_succeeded: bool) -> None:
+    def time_success(self, goal: Task) -> None:
+        """A robot that copied an unjudged episode succeeds on reaching its goal, as it does in the environment."""
+        is_untimed = self.episode.success and self.entry.done_at.get(self.episode.number, 0) is None
+        if is_untimed and self.success and (verdict := self._verdict(Judge(goal))).outcome == "success":
+            self.frames_before_success = round(verdict.seconds * FPS)
+
+    def _verdict(self, judge: Judge) -> Verdict:
+        with errors_about(f"{self.entry.recording.path} does not fit the task"):
+            return next(filter(None, map(judge.take, self.ticks())), None) or judge.out_of_time()
+
+    def add(self, frame: Frame, has_succeeded: bool, seen: Seen) -> None:
+        if self.frames % PIECE_FRAMES == 0:
+            self.seen.append(seen)
         if self.frames % MEASURED_EVERY == 0:
             self.shapes.append([shape_of(side, frame.hands[side].joints) for side in self.sides])
         owners = [SIDES.index(side) for side in self.sides or SIDES]
@@ -98,8 +124,21 @@ class Run:
         self.frames, self.frames_before_success = self.frames + 1, self.frames_before_success + (not has_succeeded)
 
 
+def ticks_from(recording: Recording, tick: int, frames: int) -> Iterator[Frame]:
+    """The recording's frame at every tick, from this one until so many at `FPS` have come."""
+    header = recording.header
+    last = tick + (frames - 1) * (header.tick_hz // FPS)
+    return itertools.takewhile(
+        lambda own: own.tick <= last, recording.frames((tick - header.first_tick) / header.tick_hz)
+    )
+
+
 def find_runs(collection: Collection, entry: Entry) -> list[Run]:
-    return [run for run in _runs(collection, entry) if run.frames > 1]
+    runs = [run for run in _runs(collection, entry) if run.frames > 1]
+    touched = {run.episode.number for run in runs if run.touches}
+    for run in runs:
+        run.is_idle = not run.touches and run.episode.number in touched
+    return runs
 
 
 def _runs(collection: Collection, entry: Entry) -> Iterator[Run]:
@@ -107,11 +146,12 @@ def _runs(collection: Collection, entry: Entry) -> Iterator[Run]:
     groups: list[tuple[Side, ...]] = [SIDES] if collection.choices.both_hands else [(side,) for side in SIDES]
     header, runs = entry.recording.header, dict[tuple[Side, ...], Run]()
     episodes, step = {episode.number: episode for episode in entry.episodes}, header.tick_hz // FPS
-    head, succeeded = None, LEFT_OUT
+    head, hands, succeeded = None, dict[Side, HandSample](), LEFT_OUT
     for block, numbers in collection.blocks(entry):
         lost, names = is_lost(block.inferred), tuple(body.item.name for body in block.objects)
         for row, (frame, number) in enumerate(zip(entry.recording.frames_in(block), numbers.tolist(), strict=True)):
             head = next((sample for sample in reversed(frame.samples) if type(sample) is HeadSample), head)
+            hands = {**hands, **frame.hands}
             if any(type(command) is LabelEpisode and command.success for command in frame.commands):
                 succeeded = number
             if any(type(command) in _JUMPS for command in frame.commands):
@@ -119,13 +159,16 @@ def _runs(collection: Collection, entry: Entry) -> Iterator[Run]:
                 runs.clear()
             if (tick := frame.tick - header.first_tick) % step or number == LEFT_OUT:
                 continue
-            seen = {side for side in frame.hands if not lost[row, SIDES.index(side)]}
-            for sides in [()] * bool(frame.robot) if frame.state.robot else filter(seen.issuperset, groups):
+            is_done = succeeded == number or tick >= min(
+                episodes[number].stop - step, entry.done_at.get(number) or math.inf
+            )
+            tracked = {side for side in frame.hands if not lost[row, SIDES.index(side)]}
+            for sides in [()] * bool(frame.robot) if frame.state.robot else filter(tracked.issuperset, groups):
                 run = runs.get(sides)
                 if run and (run.episode.number != number or run.first.tick + run.frames * step != frame.tick):
                     yield runs.pop(sides)
                 if sides not in runs:
                     first = frame._replace(objects=collection.recorded_objects, samples=(), near=frame.near[:0].copy())
-                    runs[sides] = Run(entry, episodes[number], sides, first, names, head)
-                runs[sides].add(frame, succeeded == number or tick + step >= episodes[number].stop)
+                    runs[sides] = Run(entry, episodes[number], sides, first, names)
+                runs[sides].add(frame, is_done, Seen(head, hands))
     yield from runs.values()

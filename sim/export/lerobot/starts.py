@@ -29,7 +29,7 @@ from sim.world.scene import Joint, MeshFile, SceneObject
 
 def start_of(run: Run, choices: Choices) -> EpisodeStart:
     """With the recording's own names and meshes, and as yet with no action or goal."""
-    frame, scene = run.first, run.entry.recording.scene
+    frame, scene, head = run.first, run.entry.recording.scene, run.seen[0].head
     items = [
         replace(item, joints=tuple(_at(own, frame.joints[own.name]) for own in item.joints))
         for item, _ in frame.objects
@@ -46,7 +46,7 @@ def start_of(run: Run, choices: Choices) -> EpisodeStart:
         object_names=run.object_names,
         poses=tuple(map(tuple, frame.poses.tolist())),
         grasp=frame.state.grasp,
-        head=tuple(run.head.head_to_world.tolist()) if run.head else None,
+        head=tuple(head.head_to_world.tolist()) if head else None,
     )
 
 

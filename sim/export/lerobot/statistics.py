@@ -40,7 +40,11 @@ def safe_to_divide_by(stats: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
     return safe
 
 
-def picture_statistics(pixels: np.ndarray) -> dict[str, np.ndarray]:
-    """For (pixels, 3) bytes, as LeRobot has them: from 0 to 1, and shaped to apply to a picture."""
-    own = safe_to_divide_by(statistics(pixels / np.float32(255)))
-    return {name: values if name == "count" else values.reshape(3, 1, 1) for name, values in own.items()}
+def picture_statistics(counts: np.ndarray) -> dict[str, np.ndarray]:
+    """From how often each channel has each value. LeRobot's are from 0 to 1, and shaped to apply to a picture."""
+    levels, total = np.arange(256) / 255, counts[0].sum()
+    mean, below = counts @ levels / total, counts.cumsum(axis=1)
+    ranks = {"min": 0, "max": 1} | QUANTILES
+    own = {name: levels[(below >= max(share * total, 1)).argmax(axis=1)] for name, share in ranks.items()}
+    own |= {"mean": mean, "std": np.sqrt((counts * (levels - mean[:, None]) ** 2).sum(axis=1) / total)}
+    return {name: values.reshape(3, 1, 1) for name, values in safe_to_divide_by(own).items()} | {"count": total[None]}

@@ -1,7 +1,6 @@
 """The tables and the metadata of a LeRobot v3 dataset."""
 
 import json
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -25,8 +24,9 @@ _TASK_AS_INDEX = {
 }
 
 # For each feature, a row for every frame of an episode and one for the frame after its last. `ACTION` has the action
-# that led to each frame. A camera's column has only a sample of its pixels.
+# that led to each frame.
 EpisodeColumns = dict[str, np.ndarray]
+PixelCounts = dict[str, np.ndarray]  # for each camera, (3, 256): how often each channel has each value
 
 
 class DatasetWriter:
@@ -37,27 +37,29 @@ class DatasetWriter:
         self.episodes: list[dict[str, Any]] = []
         self.columns: list[EpisodeColumns] = []
         self._successes: list[np.ndarray] = []
+        self._pixels: list[PixelCounts] = []
         self._tasks: dict[str, int] = {}
         self._frames = 0
 
-    def video_file(self, key: str) -> Path:
-        """For the episode that is added next."""
-        chunk, file = divmod(len(self.episodes), FILES_A_CHUNK)
-        return self._folder.file(VIDEO_PATH.format(video_key=key, chunk_index=chunk, file_index=file))
-
     def add(self, columns: EpisodeColumns, successes: np.ndarray, task: str, source: dict[str, Any]) -> None:
-        count, (chunk, file) = len(successes), divmod(len(self.episodes), FILES_A_CHUNK)
-        video = {"chunk_index": chunk, "file_index": file, "from_timestamp": 0.0, "to_timestamp": count / FPS}
+        count = len(successes)
         self._tasks.setdefault(task, len(self._tasks))
         self.columns.append(columns)
         self._successes.append(successes)
         self.episodes.append(
             {"episode_index": len(self.episodes), "tasks": [task], "length": count, **source}
             | {"dataset_from_index": self._frames, "dataset_to_index": self._frames + count}
-            | {f"videos/{key}/{name}": own for key in filter(_is_camera, columns) for name, own in video.items()}
             | {"meta/episodes/chunk_index": 0, "meta/episodes/file_index": 0}
         )
         self._frames += count
+
+    def add_videos(self, pixels: list[PixelCounts]) -> None:
+        """One for each episode, whose files are at `video_path`."""
+        self._pixels = pixels
+        for episode, cameras in zip(self.episodes, pixels, strict=True):
+            (chunk, file), seconds = divmod(episode["episode_index"], FILES_A_CHUNK), episode["length"] / FPS
+            video = {"chunk_index": chunk, "file_index": file, "from_timestamp": 0.0, "to_timestamp": seconds}
+            episode |= {f"videos/{key}/{name}": own for key in cameras for name, own in video.items()}
 
     def flatten_noise(self) -> None:
         for key in self.columns[0].keys() & {STATE, ACTION, MAIN_OBJECT, OBJECTS}:
@@ -70,12 +72,12 @@ class DatasetWriter:
         for key in tables[0]:
             own = statistics(np.concatenate([table[key] for table in tables]))
             stats[key] = safe_to_divide_by(own) if key in names else own
-        stats |= {key: picture_statistics(np.concatenate([own[key] for own in self.columns])) for key in cameras}
+        stats |= {key: picture_statistics(np.sum([own[key] for own in self._pixels], axis=0)) for key in cameras}
         self._folder.file("meta/stats.json").write_text(json.dumps(stats, indent=1, default=np.ndarray.tolist))
         self._write_data(tables)
-        for episode, table, columns in zip(self.episodes, tables, self.columns, strict=True):
+        for number, (episode, table) in enumerate(zip(self.episodes, tables, strict=True)):
             stats = {key: statistics(column) for key, column in table.items()}
-            stats |= {key: picture_statistics(columns[key]) for key in cameras}
+            stats |= {key: picture_statistics(self._pixels[number][key]) for key in cameras}
             episode |= {f"stats/{key}/{name}": own.tolist() for key in stats for name, own in stats[key].items()}
         pq.write_table(
             pa.Table.from_pylist(self.episodes), self._folder.file("meta/episodes/chunk-000/file-000.parquet")
@@ -119,7 +121,7 @@ class DatasetWriter:
             "index": frames + episode["dataset_from_index"],
             "task_index": np.full_like(frames, self._tasks[episode["tasks"][0]]),
         }
-        table = {key: own[1:] if key == ACTION else own[:-1] for key, own in columns.items() if not _is_camera(key)}
+        table = {key: own[1:] if key == ACTION else own[:-1] for key, own in columns.items()}
         return table | {key: own[:, None] for key, own in single.items()}
 
     def _write_data(self, tables: list[dict[str, np.ndarray]]) -> None:
@@ -135,8 +137,9 @@ class DatasetWriter:
                 waiting, files = [], files + 1
 
 
-def _is_camera(key: str) -> bool:
-    return key.startswith(IMAGES)
+def video_path(key: str, episode: int) -> str:
+    chunk, file = divmod(episode, FILES_A_CHUNK)
+    return VIDEO_PATH.format(video_key=key, chunk_index=chunk, file_index=file)
 
 
 def _video_feature(width: int, height: int) -> dict[str, Any]:

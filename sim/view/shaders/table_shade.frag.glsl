@@ -18,7 +18,7 @@ void main() {
         blurred += textureLod(picture, picture_place + reach * share * vec2(cos(turn), sin(turn)), 0.0).r;
     }
     vec2 on_table = (2.0 * picture_place - 1.0 - world_to_shade[3].xy) / vec2(world_to_shade[0].x, world_to_shade[1].y);
-    float radius = penumbra(vec3(on_table, 0.0), vec3(0.0, 0.0, 1.0), 0.5 * WIDEST);
+    float radius = penumbra(vec3(on_table, 0.0), vec3(0.0, 0.0, 1.0), 0.5 * WIDEST, SEARCHES);
     blurred *= smoothstep(0.01, 0.06, min(inside.x, inside.y)) / float(TAPS);
     found = vec4(blurred, radius / WIDEST, sign(radius), 1.0);
 }
