@@ -118,7 +118,7 @@ def _read(path: Path) -> dict[str, np.ndarray]:
 
 def _array(npy: bytes) -> np.ndarray:
     """numpy is slow to parse a header, and the small arrays of a folder's clips are mostly the same."""
-    return (_parsed if len(npy) <= SMALL_BYTES else _parsed.__wrapped__)(npy)
+    return _parsed(npy).copy() if len(npy) <= SMALL_BYTES else _parsed.__wrapped__(npy)
 
 
 @functools.lru_cache(maxsize=64)

@@ -3,13 +3,15 @@ import shutil
 
 import numpy as np
 import pytest
-from scipy.spatial.transform import Rotation
+from scipy.spatial.transform import RigidTransform, Rotation
 
 from sim.cli import main
+from sim.retarget.in_hand_pose import fitted_pose, gaps_to
 from sim.retarget.retargeter import retarget
 from sim.robot.model import load_robot
 from sim.robot.motion import load_motion
 from sim.world.bullet import pybullet
+from sim.world.fields import field_shape
 from tests.puppet import box, path, pinching
 from tests.robot.driving import BLOCK
 
@@ -70,6 +72,14 @@ def test_it_keeps_to_the_robots_ranges_speeds_and_mimic_joints(folder):
     motion, robot = load_motion(folder / "out/lift.npz"), load_robot("box_hand")
     assert np.allclose(motion.targets, robot.within_limits(motion.targets))
     assert (np.abs(np.diff(motion.targets, axis=0)) * motion.fps <= robot.speed + 1e-6).all()
+
+
+@pytest.mark.parametrize("degrees", [-25, 25])
+def test_a_block_that_is_guessed_askew_is_fitted_between_the_pads(tmp_path, degrees):
+    shape, hand = field_shape(box(tmp_path, BLOCK)), pinching(BLOCK[0], (0, 0, 0.02), BLOCK[0])[:, :3]
+    guess = RigidTransform.from_rotation(Rotation.from_euler("z", degrees, degrees=True))
+    fitted = fitted_pose(shape, guess, hand, gaps_to(shape, RigidTransform.identity(), hand))
+    assert abs(Rotation.from_quat(fitted[3:]).as_rotvec(degrees=True)[2]) < 20 and np.linalg.norm(fitted[:3]) < 0.01
 
 
 def test_it_is_the_same_every_time(folder):

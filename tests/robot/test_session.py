@@ -9,6 +9,7 @@ from sim.errors import InputError
 from sim.frame import TICK_HZ, Recentre, Reset, RobotFile, RobotSample, UseRobot, UseScene
 from sim.hand.shape import region_of
 from sim.participant import Mailbox
+from sim.robot.kinematics import with_mimics
 from sim.robot.model import load_robot
 from sim.session.session import Session
 from sim.world.scene import Joint, Scene
@@ -52,6 +53,18 @@ def test_its_contacts_bear_the_weight_on_the_surface_and_add_up_to_the_fingers_f
     for finger, force in enumerate(frame.robot.forces):
         own = [region_of(part) == finger + 1 for part in contacts["part"].tolist()]
         assert contacts["force"][own].sum(axis=0) == pytest.approx(force, abs=1e-4)
+
+
+def test_a_mimic_joint_follows_its_leader_whatever_it_is_told():
+    robot, mailbox = load_robot("box_hand"), Mailbox()
+    targets = np.zeros(len(robot.neutral))
+    targets[robot.driven] = ((robot.lower + robot.upper) / 2)[robot.driven]
+    with Session(Scene(), [mailbox]) as session:
+        session.tick([use()])
+        mailbox.send(RobotSample(0.0, np.r_[0, 0, 0.4, 0, 0, 0, 1], targets))
+        angles = run(session, 0.6)[-1].robot.angles
+    assert angles == pytest.approx(with_mimics(robot.tree, targets), abs=0.01)
+    assert angles != pytest.approx(targets, abs=0.1)
 
 
 def test_nothing_but_friction_holds(scene):

@@ -94,10 +94,8 @@ class Sensors:
         """Add those of its poses that come after the last one so far."""
         later = performance.times > self._times[-1]
         joints = performance.joints[later]
-        self._times, self._seen = (
-            np.r_[self._times, performance.times[later]],
-            np.r_[self._seen, performance.seen[later]],
-        )
+        self._times = np.r_[self._times, performance.times[later]]
+        self._seen = np.r_[self._seen, performance.seen[later]]
         self._bones = np.ascontiguousarray(np.r_[self._bones, joints[:, KEYPOINT, 3:]])
         self._palms = np.ascontiguousarray(np.r_[self._palms, joints[:, 0]])
         vars(self).pop("_inertials", None)
