@@ -36,7 +36,6 @@ from sim.frame import TICK_HZ, GloveSweep, HandSample, Pulse, Status
 from sim.hand.imus import KEYPOINT, PARENT, imu_angles
 from sim.hand.interpolation import blend_hands
 from sim.hand.kinematics import angles_of, pose_hand, shape_of
-from sim.hand.limits import within_limits
 from sim.hand.shape import HandShape
 from sim.inputs.calibration.profile import Profile
 from sim.inputs.clip_file import Clip, load_clip
@@ -52,6 +51,7 @@ from sim.session.live.warm_up import warm_up
 from sim.session.session import Session
 from sim.session.stages.haptics import HapticsStage
 from sim.session.stages.stage import Tick, TickStage
+from tests.puppet import within_limits
 
 CLIPS = SHARED / "data" / "grasps"
 WEARERS = ("p01-right", "p02-left", "p03-right")

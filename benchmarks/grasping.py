@@ -10,7 +10,7 @@ from benchmarks import false_grasps
 from benchmarks.scoring import REPLAY, SHARED, clip_files, report, score, score_handling
 from sim import load_clip, replay
 from sim.inputs.reaches import reach_clip
-from sim.session.session import Sink
+from sim.participant import Participant
 from sim.view.late_latching import at_newest_palms
 
 GOALS = {"lift": 94, "squeeze": 94, "return": 89, "drop": 98, "press": 100, "poke": 100, "miss": 100, "push": 99}
@@ -55,7 +55,7 @@ def no_false_grasps(clips):
     return all(met)
 
 
-class Frames(Sink):
+class Frames(Participant):
     def __init__(self):
         self.kept = []
 

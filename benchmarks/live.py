@@ -47,9 +47,9 @@ def headset(session: RemoteSession) -> None:
     """All that the wearer's frame takes, with the calls in which a software driver would draw given nothing to do."""
     from benchmarks.empty_drawing import empty_drawing
     from sim.inputs.steamvr.connection import open_steamvr
-    from sim.view.headset.emulated import EmulatedHeadset
     from sim.view.headset.view import HeadsetView
     from sim.view.image import offscreen_context
+    from tests.window.emulated_headset import EmulatedHeadset
 
     runtime = EmulatedHeadset(lambda _: np.array([0.0, -0.6, 0.45, 0.5, 0.0, 0.0, 0.75**0.5]), size=(16, 16))
     runtime.keeps_pictures, times, context = False, [], offscreen_context()

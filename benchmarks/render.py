@@ -28,10 +28,10 @@ from sim.hand.skin import hand_skin
 from sim.hand.skin_bones import skin_bones
 from sim.inputs.clip_file import Clip, load_clip
 from sim.inputs.reaches import Reach, plan
+from sim.participant import Participant
 from sim.rig.skinning import Skin, skinned_vertices
 from sim.runtime.scratch import scratch_folder
 from sim.session.replay_clip import replay
-from sim.session.session import Sink
 from sim.view.camera import Camera, look_at, perspective
 from sim.view.camera_rig import CameraRig
 from sim.view.image import Photographer, offscreen_context
@@ -54,7 +54,7 @@ TIP_POINTS, TIP_EVERY = 120, 12  # vertices of each fingertip, and ticks between
 JUMP_M = 0.004
 
 
-class Holding(list[Frame], Sink):
+class Holding(list[Frame], Participant):
     """The frames in which something is held."""
 
     def take(self, frame: Frame) -> None:

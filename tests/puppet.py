@@ -7,6 +7,7 @@ from scipy.spatial.transform import Rotation
 from sim.frame import TICK_HZ, HandSample
 from sim.hand.capsules import capsules
 from sim.hand.kinematics import pose_hand
+from sim.hand.limits import LIMITS
 from sim.hand.shape import HandShape
 from sim.inputs.source import Source
 from sim.session.session import Session
@@ -102,3 +103,7 @@ def events(frames, *kinds):
 def tilt(frame, body=0):
     """Degrees between an object's Z and the world's."""
     return np.degrees(np.arccos(Rotation.from_quat(frame.poses[body, 3:]).apply([0, 0, 1])[2].clip(-1, 1)))
+
+
+def within_limits(angles):
+    return bool(np.all((angles >= LIMITS[..., 0] - 1e-9) & (angles <= LIMITS[..., 1] + 1e-9)))

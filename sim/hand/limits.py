@@ -32,7 +32,3 @@ def limited(digit: int, bone: int, angles: Vec) -> Vec:
         clamp(angles[1], LIMITS[digit, bone, 1, 0], LIMITS[digit, bone, 1, 1]),
         clamp(angles[2], LIMITS[digit, bone, 2, 0], LIMITS[digit, bone, 2, 1]),
     )
-
-
-def within_limits(angles: np.ndarray) -> bool:
-    return bool(np.all((angles >= LIMITS[..., 0] - 1e-9) & (angles <= LIMITS[..., 1] + 1e-9)))

@@ -12,11 +12,12 @@ from sim.frame import TICK_HZ, Event, StartRecording
 from sim.grasp.rule import DEFAULT_RULE
 from sim.inputs.clip_file import Clip, load_clip
 from sim.inputs.source import Source, settings_of
+from sim.participant import Participant
 from sim.record.layout import SUFFIX
 from sim.record.settled_grasps import SettledReleases
 from sim.robot.motion import RobotMotion, is_motion, load_motion
 from sim.runtime import plugins
-from sim.session.session import Session, Sink
+from sim.session.session import Session
 from sim.world.joints.tracks import JointTracks
 from sim.world.meshes.shape import load_shape
 from sim.world.placement import start_pose
@@ -48,7 +49,7 @@ def replay(
     clip: str | Path | Clip,
     grasp: str | None = None,
     via: str = "direct",
-    sinks: Sequence[Sink] = (),
+    sinks: Sequence[Participant] = (),
     record: StartRecording | None = None,
 ) -> Replay:
     """Play a clip, a recording or a robot's motion, and say where its first object went.
@@ -78,7 +79,7 @@ def replay(
     return play(clip.scene, sources, times, grasp or DEFAULT_RULE, sinks, record)
 
 
-def play_motion(motion: RobotMotion, sinks: Sequence[Sink] = (), record: StartRecording | None = None) -> Replay:
+def play_motion(motion: RobotMotion, sinks: Sequence[Participant] = (), record: StartRecording | None = None) -> Replay:
     """Play it in its source's scene, and say where the first object was at each of its frames. Sinks see each tick."""
     from sim.inputs.robot_motion import MotionSource  # slow to import
 
@@ -99,7 +100,7 @@ def play(
     sources: Sequence[Source],
     times: np.ndarray,
     grasp: str = DEFAULT_RULE,
-    sinks: Sequence[Sink] = (),
+    sinks: Sequence[Participant] = (),
     record: StartRecording | None = None,
     shapes: ShapeLoader = load_shape,
 ) -> Replay:

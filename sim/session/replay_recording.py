@@ -10,9 +10,10 @@ from sim.frame import Command, Event, Reset, Restore, RobotState, StartRecording
 from sim.inputs.calibration.profile import Profile
 from sim.inputs.recording import RecordingSource
 from sim.inputs.source import settings_of
+from sim.participant import Participant
 from sim.record.reader import Recording
 from sim.record.settled_grasps import SettledReleases
-from sim.session.session import Session, Sink
+from sim.session.session import Session
 from sim.world.joints.tracks import JointTracks
 
 
@@ -28,7 +29,7 @@ class Playback(NamedTuple):
 def replay_recording(
     recording: Recording,
     grasp: str | None = None,
-    sinks: Sequence[Sink] = (),
+    sinks: Sequence[Participant] = (),
     record: StartRecording | None = None,
     profiles: Sequence[Profile] = (),
 ) -> Playback:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, ExitStack
-from typing import Any, Protocol, TypeVar
+from typing import Any, TypeVar
 
 from sim.frame import TICK_HZ, Command, Frame, Restore, SessionState, StartRecording, UseScene
 from sim.grasp.rule import DEFAULT_RULE
@@ -19,12 +19,6 @@ from sim.world.world import ShapeLoader, World
 Joined = TypeVar("Joined", bound=Participant)
 AnyStage = TypeVar("AnyStage", bound=TickStage)
 _DOING_NOTHING = (Participant.commands, Participant.poll, Participant.take)  # inherited, so a tick need not call them
-
-
-class Sink(Participant, Protocol):
-    """A participant that reads frames."""
-
-    def take(self, frame: Frame) -> None: ...
 
 
 class Session(AbstractContextManager["Session"]):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from sim.hand.coupling import NATURAL_LIMITS, Constraints, constrained, filled_in, with_angle
-from sim.hand.limits import within_limits
+from tests.puppet import within_limits
 
 FLAT = np.zeros((5, 3, 3))
 

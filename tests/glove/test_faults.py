@@ -7,7 +7,6 @@ from glove_pi.emulator.faults import Fault, random_faults
 from glove_pi.wiring import load_wiring
 from sim.frame import TICK_HZ, Recentre
 from sim.hand.kinematics import angles_of, pose_hand
-from sim.hand.limits import within_limits
 from sim.inputs.glove.performance import play_clip
 from sim.inputs.glove.sensor_model import SensorModel
 from sim.inputs.glove.solver import DRIFT_PROMPT, Solving
@@ -16,6 +15,7 @@ from sim.inputs.reaches.clips import reach_clip
 from sim.inputs.steamvr.emulator import HELD_ROLE, EmulatedDevice
 from sim.session.session import Session
 from tests.glove.wearing import SHAPE, faults_in, performance, play, posed, tip_errors_mm, waving
+from tests.puppet import within_limits
 
 WAVING = performance(waving, 12)
 

@@ -4,8 +4,9 @@ from scipy.spatial.transform import Rotation
 
 from sim.hand.imus import KEYPOINT, PAPER_COMPENSATION, flat_bones, imu_angles
 from sim.hand.kinematics import angles_of, pose_hand
-from sim.hand.limits import LIMITS, within_limits
+from sim.hand.limits import LIMITS
 from sim.hand.shape import HandShape
+from tests.puppet import within_limits
 
 
 @pytest.mark.parametrize("side", ["left", "right"])

@@ -13,7 +13,7 @@ from sim.inputs.steamvr import errors
 from sim.inputs.steamvr.connection import CONTROLLER, entries, open_steamvr
 from sim.inputs.steamvr.emulator import EmulatedDevice, EmulatedSteamVr
 from sim.inputs.steamvr.trackers import Trackers
-from sim.view.headset.emulated import EmulatedHeadset
+from tests.window.emulated_headset import EmulatedHeadset
 
 
 def test_a_headset_facing_forward_looks_along_y_with_z_up():

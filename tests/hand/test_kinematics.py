@@ -5,9 +5,10 @@ from scipy.spatial.transform import Rotation
 from sim.hand.capsules import capsules
 from sim.hand.keypoints import KeypointFit
 from sim.hand.kinematics import FLAT_ANGLES, angles_of, pose_hand, shape_of
-from sim.hand.limits import LIMITS, within_limits
+from sim.hand.limits import LIMITS
 from sim.hand.shape import SIDES, HandShape
 from sim.world.bullet import pybullet
+from tests.puppet import within_limits
 
 PALM = np.r_[0.1, -0.2, 0.3, Rotation.random(rng=1).as_quat()]
 

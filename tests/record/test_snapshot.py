@@ -10,17 +10,18 @@ import sim
 from sim import Recording
 from sim.frame import TICK_HZ, Reset, Restore, StartRecording, UseHaptics
 from sim.inputs.clip import ClipSource
+from sim.participant import Participant
 from sim.record.writer import RecordingWriter
 from sim.session.live.recorder import Recorder
 from sim.session.replay_recording import replay_recording
-from sim.session.session import Session, Sink
+from sim.session.session import Session
 from sim.world.scene import Scene
 from sim.world.snapshot import copy_fields
 from tests.puppet import box, events, track
 from tests.record.sessions import clip
 
 
-class Keeping(Sink):
+class Keeping(Participant):
     def __init__(self):
         self.frames = []
 

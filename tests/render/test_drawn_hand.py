@@ -4,10 +4,10 @@ import trimesh
 
 from sim.hand.capsules import capsules
 from sim.hand.kinematics import angles_of, shape_of
-from sim.hand.limits import within_limits
 from sim.hand.shape import SIDES
 from sim.world.drawn_hand import drawn_joints
 from sim.world.scene import SceneObject, Table
+from tests.puppet import within_limits
 
 BALL_M, BALL_AT = 0.045, np.array([0.0, 0.0, 0.3])
 

@@ -17,10 +17,10 @@ from sim.inputs.steamvr.connection import ROOM_TO_WORLD, open_steamvr
 from sim.session.session import Session
 from sim.view import table_placement
 from sim.view.headset import emulated
-from sim.view.headset.emulated import EmulatedHeadset
 from sim.view.headset.view import HeadsetView
 from sim.view.image import offscreen_context
 from sim.world.scene import Scene, SceneObject
+from tests.window.emulated_headset import EmulatedHeadset
 from tests.window.views import SEATED
 
 FLAT = pose_hand(HandShape.typical("right"), np.zeros((5, 3, 3)))

@@ -9,9 +9,9 @@ from sim.inputs.mouse import MouseHand
 from sim.inputs.steamvr import runtime as retries
 from sim.inputs.steamvr.connection import NULL_SERIAL
 from sim.session.live import run_live
-from sim.view.headset.emulated import EmulatedHeadset
 from sim.view.headset.live import show
 from tests.window.desktop import PATIENCE_S
+from tests.window.emulated_headset import EmulatedHeadset
 from tests.window.views import SEATED
 
 

@@ -18,8 +18,9 @@ from sim.hand.kinematics import pose_hand
 from sim.hand.shape import HandShape
 from sim.inputs.mouse import MouseHand
 from sim.inputs.source import Source
+from sim.participant import Participant
 from sim.session.live import run_live, view_link
-from sim.session.session import Session, Sink
+from sim.session.session import Session
 from tests.window.desktop import PATIENCE_S, wait_for
 
 VIEWS = "tests.window.views"
@@ -48,7 +49,7 @@ class Tapping(Source):
         self.closed = True
 
 
-class Keeping(Sink):
+class Keeping(Participant):
     def __init__(self):
         self.frames = []
 

@@ -68,8 +68,8 @@ def closing(session):
 def headset(session):
     """SteamVR quits once the session has heard that the headset is drawn."""
     from sim.inputs.steamvr import table_place
-    from sim.view.headset.emulated import EmulatedHeadset
     from sim.view.headset.live import show
+    from tests.window.emulated_headset import EmulatedHeadset
 
     def head(_):
         if "headset" in session.frame.statuses:
