@@ -130,19 +130,20 @@ def our_time(scene: Scene, frames: list[Frame], size: tuple[int, int], masks: bo
 
 
 def against_pybullet(scene: Scene, frames: list[Frame]) -> bool:
-    if not pybullet.isNumpyEnabled():
-        print("getCameraImage: left out, as this PyBullet was built without numpy and would be unfairly slow")
-        return True
+    """Without numpy, PyBullet is slow to return its pixels. Its whole time for an empty picture is then not counted."""
     frames, met = frames[:: len(frames) // PICTURES], True
-    client = bullet_scene(scene, frames[len(frames) // 2])
+    clients = bullet_scene(scene, frames[len(frames) // 2]), pybullet.connect(pybullet.DIRECT)
     for size, masks in itertools.product(SIZES, (False, True)):
-        theirs = timed(functools.partial(bullet_picture, client, size, scene.lights[0].position, masks), frames)
+        light = scene.lights[0].position
+        theirs, empty = (timed(functools.partial(bullet_picture, own, size, light, masks), frames) for own in clients)
+        theirs -= 0 if pybullet.isNumpyEnabled() else empty
         report(f"{size[0]}×{size[1]}{' with depth and masks' * masks}, getCameraImage, CPU time", f"{theirs:.0f} ms")
         for moves, quick in ((False, False), (True, False), (True, True)):
             ours = our_time(scene, frames, size, masks, moves, quick)
             name = f"  a {'moving' if moves else 'still'} camera{', quick' * quick}"
             met &= report(name, f"{ours:.0f} ms, {theirs / ours:.1f}×", "≥ 3×", theirs / ours >= 3)
-    pybullet.disconnect(client)
+    for client in clients:
+        pybullet.disconnect(client)
     return met
 
 
