@@ -34,7 +34,9 @@ def worker_processes(jobs: int, cluster: str | None = None) -> Iterator[None]:
         try:
             yield
         except BrokenExecutor:
-            raise InputError("a worker process crashed; run the same command to go on from there") from None
+            raise InputError(
+                "a worker process crashed; run the same command again, perhaps with fewer --jobs"
+            ) from None
 
 
 @contextmanager

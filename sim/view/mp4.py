@@ -18,7 +18,9 @@ def mp4_writer(
 
     # By name, since FFmpeg garbles a full disk or a Ctrl-C that it meets while calling Python to write.
     with av.open(f"file:{path}", "w", "mp4") as container:
-        video = container.add_stream("libx264", fps, {"crf": "20", "preset": "veryfast", "g": str(keyframe_every)})
+        # With no B-frames, each picture is decoded at its own time, so videos can be joined without a gap.
+        options = {"crf": "20", "preset": "veryfast", "g": str(keyframe_every), "bf": "0"}
+        video = container.add_stream("libx264", fps, options)
         codec = video.codec_context
         codec.width, codec.height, codec.pix_fmt = *size, "yuv420p"
         codec.colorspace = 6  # BT.601, by which frames are converted; players would guess from the size

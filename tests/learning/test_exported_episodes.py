@@ -71,15 +71,16 @@ def test_the_videos_show_what_the_environment_does(tmp_path):
 
 
 def test_a_video_in_pieces_is_the_same_with_any_jobs_and_shows_no_seam(tmp_path, monkeypatch):
-    record(tmp_path / "a.mcap", ticks=4 * (PIECE_FRAMES + 15) + 1)
+    record(tmp_path / "a.mcap", ticks=4 * (PIECE_FRAMES + 1) + 1)
     monkeypatch.setattr("sim.export.lerobot.videos.FRAMES_A_PROCESS", 1)
     for jobs in "12":
         export(tmp_path / "a.mcap", out := tmp_path / jobs, "--size", "96x64", "--camera", "wrist", "--jobs", jobs)
     alone, shared = tmp_path.glob("?/videos/**/*.mp4")
     assert alone.read_bytes() == shared.read_bytes()
     with av.open(shared) as video:
+        assert video.streams.video[0].average_rate == 30  # by which LeRobot finds a frame
         times, pictures = zip(*((own.time, own.to_ndarray(format="rgb24")) for own in video.decode()), strict=True)
-    assert np.allclose(times, np.arange(PIECE_FRAMES + 15) / 30, atol=1e-5)
+    assert np.allclose(times, np.arange(PIECE_FRAMES + 1) / 30, atol=1e-5)
     observed = play(TaskEnv(dataset=out), out).observed["observation.images.wrist"]
     assert np.abs(np.array(pictures, int) - observed).mean(axis=(1, 2, 3)).max() < 5
 

@@ -74,7 +74,7 @@ def _report(runs: list[Run], verified: int) -> None:
     print(f"{episodes}, {successes} with a success, {verified} verified in the environment")
     if unjudged := sum(run.episode.success is None for run in runs):
         print(f"No task judged {unjudged} of them, so their next.success is false; add --judge TASK", file=sys.stderr)
-    busy = {(run.entry.name, run.episode.number, run.sides) for run in runs if run.touches}
+    busy = {(run.entry.name, run.episode.number, run.sides) for run in runs if run.touches and not run.is_idle}
     if any((name, number, ("left",)) in busy for name, number, sides in busy if sides == ("right",)):
         print("Where both hands work, each has an episode of its own; --both-hands joins them", file=sys.stderr)
 

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -38,6 +38,8 @@ from sim.tasks.task import Task, filled_in
 # Commands after which an object or a hand is suddenly somewhere else.
 _JUMPS = (Reset, Recentre, AddObject, MoveObject, DeleteObject, UseScene, UseRobot)
 MEASURED_EVERY = 5  # frames; a tracker's idea of the hand's size changes slowly
+LEVER_M = 0.03  # at which an object's turn counts as travel
+LEAST_WORK = 0.2  # of the most in an episode; a hand that rests on an object may nudge it
 PIECE_FRAMES = 90  # of a video, which one process draws
 
 
@@ -48,7 +50,7 @@ class Seen(NamedTuple):
     hands: dict[Side, HandSample]
 
 
-@dataclass
+@dataclass(eq=False)
 class Run:
     """Frames of one episode, `FPS` a second, in which the same hands are seen throughout and nothing jumps."""
 
@@ -60,7 +62,8 @@ class Run:
     frames: int = 0
     frames_before_success: int = 0
     ends_holding: bool = False
-    is_idle: bool = False  # it touches nothing, and another run of its episode does
+    is_idle: bool = False  # another run of its episode does the work
+    work: float = 0.0  # the farthest that an object has travelled while this hand touched it
     touches: Counter[int] = field(default_factory=Counter)  # of each body
     seen: list[Seen] = field(default_factory=list)  # at the start of each piece
     shapes: list[list[HandShape]] = field(default_factory=list)
@@ -77,8 +80,11 @@ class Run:
     @property
     def success(self) -> bool | None:
         """Its episode's. A success is None for an idle hand, and for the runs before and after the one that has it."""
-        is_decisive = 0 < self.frames_before_success < self.frames and not self.is_idle
-        return None if self.episode.success and not is_decisive else self.episode.success
+        return None if self.episode.success and not self.is_decisive else self.episode.success
+
+    @property
+    def is_decisive(self) -> bool:
+        return 0 < self.frames_before_success < self.frames and not self.is_idle
 
     @property
     def successes(self) -> np.ndarray:
@@ -120,8 +126,16 @@ class Run:
             self.shapes.append([shape_of(side, frame.hands[side].joints) for side in self.sides])
         owners = [SIDES.index(side) for side in self.sides or SIDES]
         self.touches.update(body for body, owner in frame.near[["body", "owner"]].tolist() if owner in owners)
+        touched = [body for body, owner in frame.contacts[["body", "owner"]].tolist() if owner in owners]
+        self.work = max(self.work, _travel(self.first.poses[touched], frame.poses[touched]) if touched else 0)
         self.ends_holding = bool(frame.holds)
         self.frames, self.frames_before_success = self.frames + 1, self.frames_before_success + (not has_succeeded)
+
+
+def _travel(before: np.ndarray, after: np.ndarray) -> float:
+    """The most metres between one of these poses and its later one."""
+    turns = 2 * np.arccos(abs(np.sum(before[:, 3:] * after[:, 3:], axis=1)).clip(max=1))
+    return float((np.linalg.norm(after[:, :3] - before[:, :3], axis=1) + LEVER_M * turns).max())
 
 
 def ticks_from(recording: Recording, tick: int, frames: int) -> Iterator[Frame]:
@@ -135,10 +149,27 @@ def ticks_from(recording: Recording, tick: int, frames: int) -> Iterator[Frame]:
 
 def find_runs(collection: Collection, entry: Entry) -> list[Run]:
     runs = [run for run in _runs(collection, entry) if run.frames > 1]
-    touched = {run.episode.number for run in runs if run.touches}
+    episodes = defaultdict(list)
     for run in runs:
-        run.is_idle = not run.touches and run.episode.number in touched
+        episodes[run.episode.number].append(run)
+    for own in episodes.values():
+        _credit_success(own)
     return runs
+
+
+def _credit_success(runs: list[Run]) -> None:
+    """Of one episode's runs, those that move objects do the work. If none touches anything, all do.
+
+    A hand that withdraws may be lost before the verdict. The last working run before the verdict then ends in success.
+    """
+    least = LEAST_WORK * max(run.work for run in runs)
+    working = [run for run in runs if run.touches and run.work >= least] or runs
+    for run in runs:
+        run.is_idle = run not in working
+    earlier = [run for run in working if run.frames_before_success]
+    if earlier and not any(run.is_decisive for run in working):
+        last = max(earlier, key=lambda run: run.first.tick + run.frames * run.step)
+        last.frames_before_success = last.frames - 1
 
 
 def _runs(collection: Collection, entry: Entry) -> Iterator[Run]:
