@@ -16,10 +16,10 @@ from sim.inputs.source import Source
 from sim.inputs.steamvr.connection import ROOM_TO_WORLD, open_steamvr
 from sim.session.session import Session
 from sim.view import table_placement
-from sim.view.headset import emulated
 from sim.view.headset.view import HeadsetView
 from sim.view.image import offscreen_context
 from sim.world.scene import Scene, SceneObject
+from tests.window import emulated_headset
 from tests.window.emulated_headset import EmulatedHeadset
 from tests.window.views import SEATED
 
@@ -90,9 +90,9 @@ def expected_pixel(point, head, eye, size):
     """By similar triangles, with no projection matrix. Columns count from the left and rows from the top."""
     outwards = (-1, 1)[eye]
     in_head = Rotation.from_quat(head[3:]).inv().apply(point - head[:3])
-    from_eye = in_head - (outwards * emulated.HALF_IPD_M, 0, emulated.BEHIND_M)
-    x, y, z = Rotation.from_euler("y", outwards * emulated.CANT).apply(from_eye)
-    left, right, low, high = emulated.EDGES[eye]
+    from_eye = in_head - (outwards * emulated_headset.HALF_IPD_M, 0, emulated_headset.BEHIND_M)
+    x, y, z = Rotation.from_euler("y", outwards * emulated_headset.CANT).apply(from_eye)
+    left, right, low, high = emulated_headset.EDGES[eye]
     return size[0] * (x / -z - left) / (right - left), size[1] * (high - y / -z) / (high - low)
 
 
@@ -109,7 +109,7 @@ def test_a_known_point_lands_within_a_pixel_in_each_eye_at_the_predicted_pose(en
     for eye in (0, 1):
         red, green, blue = pictures[eye].astype(int).transpose(2, 0, 1)
         rows, columns = np.nonzero((red > green + 40) & (blue > green + 40))
-        expected = expected_pixel(np.array([0.25, -0.1, 0.012]), head(emulated.TO_PHOTONS_S), eye, size)
+        expected = expected_pixel(np.array([0.25, -0.1, 0.012]), head(emulated_headset.TO_PHOTONS_S), eye, size)
         assert np.hypot(columns.mean() + 0.5 - expected[0], rows.mean() + 0.5 - expected[1]) < 1
 
 
