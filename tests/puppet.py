@@ -20,6 +20,7 @@ _SHUT = np.radians(
 )
 
 
+@np.errstate(invalid="ignore")  # trimesh hashes a flat mesh by dividing by its volume
 def solid(folder, mesh, **fields):
     path = folder / f"{mesh.identifier_hash}.ply"
     mesh.export(path)

@@ -70,7 +70,6 @@ def hull_collision_mesh(corners: np.ndarray) -> CollisionMesh:
     return collision_mesh(hull.points, faces[np.abs(outward) > 1e-15].astype(np.int64), corners)
 
 
-@np.errstate(invalid="ignore", divide="ignore")  # trimesh divides by the volume as it finds it
 def _is_solid(mesh: trimesh.Trimesh) -> bool:
     return bool(mesh.is_watertight and mesh.is_winding_consistent and abs(mesh.volume) > 1e-10)
 
