@@ -16,6 +16,7 @@ from sim.errors import InputError
 from sim.export.free_texts import FreeTexts
 from sim.files.names import distinct
 from sim.files.settings import unknown
+from sim.frame import Command, LabelEpisode
 from sim.learning.observations import DEFAULT_SIZE
 from sim.record.block import Block
 from sim.record.layout import Episode
@@ -130,6 +131,10 @@ class Collection:
                 self._object_names[key] = distinct([*self._object_names.values(), body.item.name])[-1]
             named.append(body._replace(item=replace(body.item, name=self._object_names[key])))
         return tuple(named)
+
+
+def labels_success(commands: Iterable[Command]) -> bool:
+    return any(type(command) is LabelEpisode and command.success for command in commands)
 
 
 def _without_copies(recordings: Sequence[Recording]) -> list[Recording]:

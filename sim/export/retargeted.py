@@ -9,8 +9,8 @@ import joblib
 from tqdm import tqdm
 
 from sim.errors import InputError
-from sim.export.collection import Collection, Entry
-from sim.frame import TICK_HZ, LabelEpisode, StartRecording
+from sim.export.collection import Collection, Entry, labels_success
+from sim.frame import TICK_HZ, StartRecording
 from sim.hand.shape import Side
 from sim.record.reader import Recording
 from sim.retarget.retargeter import retarget
@@ -78,7 +78,7 @@ def _persons_deeds(collection: Collection, entry: Entry) -> tuple[set[int], dict
     header = entry.recording.header
     for block, numbers in collection.blocks(entry):
         for row, number in enumerate(numbers.tolist()):
-            if any(type(command) is LabelEpisode and command.success for command in block.commands[row]):
+            if labels_success(block.commands[row]):
                 success_times.setdefault(number, (block.tick + row - 1 - header.first_tick) / header.tick_hz)
             for hold in () if number in success_times else block.holds[row]:
                 if holders.setdefault((number, hold.body), hold.side) != hold.side:

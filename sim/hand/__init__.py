@@ -9,4 +9,5 @@ of the palm, and a left one towards -Y.
 The 16 *parts* that touch things are the palm (0) and the 15 bones (1 + 3 × digit + bone).
 """
 
-INDEX_TIP, MIDDLE_KNUCKLE = 8, 9  # rows of `joints`. That knuckle stands for the middle of the hand
+# Rows of `joints`. That knuckle stands for the hand's place, since it hardly moves as the hand closes.
+INDEX_TIP, MIDDLE_KNUCKLE = 8, 9

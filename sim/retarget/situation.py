@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sim.hand import MIDDLE_KNUCKLE
 from sim.retarget.clearance import TABLE, Obstacles, obstacles_of
 from sim.retarget.takes import Carry, Take
 from sim.retarget.transforms import rigid
@@ -11,7 +12,7 @@ from sim.world.fields import field_shape
 from sim.world.meshes.shape import Shape
 
 MOST_OBSTACLES = 12
-WRIST, THUMB_KNUCKLE, THUMB_TIP, INDEX_KNUCKLE, MIDDLE_KNUCKLE = 0, 2, 4, 5, 9
+WRIST, THUMB_KNUCKLE, THUMB_TIP, INDEX_KNUCKLE = 0, 2, 4, 5
 MIDDLE_JOINTS, FINGERTIPS = [6, 10], [8, 12]  # of the first two fingers
 
 
@@ -35,7 +36,7 @@ def situation_of(take: Take, carry: Carry) -> Situation:
     planes = np.vstack([TABLE, np.linalg.inv(to_start[-1])[2]]) if carry.is_released else TABLE
     shape = field_shape(item)
     return Situation(
-        nearby(take, carry.before, hand, carry.body, planes),
+        _nearby(take, carry.before, hand, carry.body, planes),
         shape,
         item.mass,
         start.apply(shape.inertial_to_object[:3]),
@@ -64,7 +65,7 @@ def grip_axes(hand: np.ndarray) -> np.ndarray:
     return np.asarray(axes / np.linalg.norm(axes, axis=1, keepdims=True))
 
 
-def nearby(take: Take, poses: np.ndarray, points: np.ndarray, first: int = -1, planes: np.ndarray = TABLE) -> Obstacles:
+def _nearby(take: Take, poses: np.ndarray, points: np.ndarray, first: int, planes: np.ndarray) -> Obstacles:
     """The objects that are nearest to some points, with the body `first` before the others."""
     shapes = [field_shape(item) for item in take.items]
     gaps = [

@@ -10,6 +10,7 @@ from sim.avatar.limbs.torso import NECK_IN_HEAD, NECK_M, at_table
 from sim.errors import InputError
 from sim.files.settings import unknown
 from sim.frame import Frame, HeadSample
+from sim.hand.kinematics import AT_ORIGIN
 from sim.hand.shape import SIDES, Side
 from sim.record.robots import recorded_robot
 from sim.view.camera import Camera, look_at, perspective
@@ -48,7 +49,7 @@ class Mounts:
         neck = at_table(table, standing=False)[:3] + place + np.array([0, 0, NECK_M])
         eyes = neck - np.array(NECK_IN_HEAD) @ _HEAD_TO_EYE[:3, :3]
         self._seated = np.linalg.inv(look_at(eyes, place + GAZE)) @ _HEAD_TO_EYE
-        self._poses = {"world": np.array([0, 0, 0, 0, 0, 0, 1.0])}
+        self._poses = {"world": AT_ORIGIN}
         for mount, x in (("left_wrist", -0.2), ("right_wrist", 0.2), ("wrist", 0.2)):
             self._poses[mount] = np.r_[place + np.array([x, -table.size[1] / 2, 0.2]), 0, 0, 1, 1]
         self._main: Side | None = None

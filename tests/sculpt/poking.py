@@ -44,9 +44,8 @@ def sculpt(items, seconds, right, left=None, commands=None, sinks=()):
     sources = [Puppet(hand, side) for hand, side in ((right, "right"), (left, "left")) if hand]
     due = {round(time * TICK_HZ): given for time, given in (commands or {}).items()}
     with Session(Scene(objects=tuple(items)), sources, sinks) as session:
-        return [session.tick(due.get(tick, ())) for tick in range(round(seconds * TICK_HZ))], session.stage(
-            SculptingStage
-        ).sculptor.soft
+        frames = [session.tick(due.get(tick, ())) for tick in range(round(seconds * TICK_HZ))]
+        return frames, session.stage(SculptingStage).sculptor.soft
 
 
 def as_mesh(clay):

@@ -10,14 +10,13 @@ from typing import NamedTuple
 import numpy as np
 
 from sim.errors import errors_about
-from sim.export.collection import LEFT_OUT, Collection, Entry
+from sim.export.collection import LEFT_OUT, Collection, Entry, labels_success
 from sim.frame import (
     AddObject,
     DeleteObject,
     Frame,
     HandSample,
     HeadSample,
-    LabelEpisode,
     MoveObject,
     Recentre,
     Reset,
@@ -183,7 +182,7 @@ def _runs(collection: Collection, entry: Entry) -> Iterator[Run]:
         for row, (frame, number) in enumerate(zip(entry.recording.frames_in(block), numbers.tolist(), strict=True)):
             head = next((sample for sample in reversed(frame.samples) if type(sample) is HeadSample), head)
             hands = {**hands, **frame.hands}
-            if any(type(command) is LabelEpisode and command.success for command in frame.commands):
+            if labels_success(frame.commands):
                 succeeded = number
             if any(type(command) in _JUMPS for command in frame.commands):
                 yield from runs.values()

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from sim.frame import TICK_HZ
+from sim.hand import INDEX_TIP
 from sim.inputs.mouse.arm import LOOK_TICKS, NATURAL, SQUEEZE_M, Arm, Motion, swing
 from sim.inputs.mouse.obstacles import UP, Hit
 from sim.rig.poses import pose, transform, untransform
@@ -12,7 +13,7 @@ from sim.rig.rotations import multiply, rotate, unrotate
 from sim.rig.vectors import vec
 
 POINTING = np.array([0.6, -0.4, 1.8, 1.8, 1.8])  # each digit's closure
-INDEX_ROOT, INDEX_TIP = 5, 8  # among the hand's joints
+INDEX_ROOT = 5  # among the hand's joints
 STANDOFF_M, START_M = 0.05, 0.012  # from the surface to the fingertip
 PUSHING_M_S, DENTING_M_S = 0.12, 0.04
 DEEPEST_M, DEEPEST_IN_CLAY_M = 0.012, 0.06

@@ -18,12 +18,13 @@ import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 from scipy.spatial.transform import Rotation
 
+from sim.hand import MIDDLE_KNUCKLE
 from sim.hand.kinematics import pose_hand
 from sim.hand.limits import LIMITS
 from sim.hand.shape import TYPICAL_LENGTH_M, HandShape, thumbward
 from sim.inputs.reaches.postures import POSTURES
 from sim.inputs.webcam.depth_filter import DepthFilter
-from sim.inputs.webcam.linearised_hand import ANGLES, KNUCKLE, ROOTS, TURN, linearised
+from sim.inputs.webcam.linearised_hand import ANGLES, ROOTS, TURN, linearised
 from sim.rig.rotations import Quat, from_rotation_vector, multiply, quat, turn_between, unrotate
 from sim.rig.vectors import vec
 from sim.studio.posture import FINGERS, hand_poses
@@ -56,7 +57,7 @@ _IS_THUMB = np.isin(_ROW, (2, 3, 4))
 
 
 class _Pose(NamedTuple):
-    place: np.ndarray  # of `KNUCKLE`
+    place: np.ndarray  # of `MIDDLE_KNUCKLE`
     turn: Quat
     angles: np.ndarray  # (45,)
 
@@ -117,7 +118,7 @@ class HandFit:
         angles = _posture_prior()[0]
         palm = pose_hand(self.shape, angles.reshape(5, 3, 3))[_PALM, :3]
         palm, seen = palm - palm.mean(axis=0), rays[_PALM] - rays[_PALM].mean(axis=0)
-        place = np.r_[rays[KNUCKLE, :2], 1] * palm.std() / seen.std()
+        place = np.r_[rays[MIDDLE_KNUCKLE, :2], 1] * palm.std() / seen.std()
         return _Pose(place, quat(Rotation.align_vectors(seen, palm)[0].as_quat()), angles)
 
     def _solve(self, start: _Pose, rays: np.ndarray, steps: int, movement: np.ndarray | None = None) -> _Solution:
@@ -190,7 +191,7 @@ class HandFit:
 
     def _posed(self, pose: _Pose) -> np.ndarray:
         joints = pose_hand(self.shape, pose.angles.reshape(5, 3, 3), np.array([0, 0, 0, *pose.turn]))
-        joints[:, :3] += pose.place - joints[KNUCKLE, :3]
+        joints[:, :3] += pose.place - joints[MIDDLE_KNUCKLE, :3]
         return joints
 
 

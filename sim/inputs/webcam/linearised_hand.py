@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from sim.hand import MIDDLE_KNUCKLE
 from sim.rig.poses import pose
 from sim.rig.rotations import rotate
 from sim.rig.vectors import Vec, along, cross, store, sub, vec
 from sim.runtime.compiled import inlined, kernel
 
-KNUCKLE = 9  # the middle finger's. It stands for the hand's place, since it hardly moves as the hand closes
 # The Jacobian's columns: the knuckle's place, a turn about it, the 45 angles, then the shape's roots and lengths.
 PLACE, TURN, ANGLES, ROOTS, LENGTHS, COLUMNS = 0, 3, 6, 51, 66, 81
 
@@ -24,7 +24,9 @@ def linearised(
         store(points[row], along(vec(joints[row]), rotate(carrier, vec(axes[0])), offsets[row]))
         for axis in range(3):
             jacobian[row, PLACE + axis, axis] = 1.0
-            store(jacobian[row, TURN + axis], cross(vec(axes[axis]), sub(vec(points[row]), vec(joints[KNUCKLE]))))
+            store(
+                jacobian[row, TURN + axis], cross(vec(axes[axis]), sub(vec(points[row]), vec(joints[MIDDLE_KNUCKLE])))
+            )
             if row:
                 store(jacobian[row, ROOTS + 3 * ((row - 1) // 4) + axis], rotate(palm, vec(axes[axis])))
     for digit in range(5):

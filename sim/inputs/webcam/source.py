@@ -12,10 +12,10 @@ import numpy as np
 from sim.errors import InputError
 from sim.files.options import ANY_TEXT, read_options
 from sim.frame import TICK_HZ, Calibrate, HandSample, Rezero, Sample, Status
+from sim.hand import MIDDLE_KNUCKLE
 from sim.hand.interpolation import blend_hands
 from sim.hand.shape import Side
 from sim.inputs.source import Source
-from sim.inputs.webcam.linearised_hand import KNUCKLE
 from sim.inputs.webcam.messages import RANGES, CameraSetup, Detection
 from sim.inputs.webcam.workspace import CameraWorkspace, upright
 from sim.participant import StatusFilter, drained, handles
@@ -96,7 +96,7 @@ class WebcamSource(Source):
             self.preview, self._glides = None, {}
             return
         hands = {side: upright(joints, self._setup) for side, joints in detection.hands.items()}
-        places = [joints[KNUCKLE, :3] for joints in hands.values()]
+        places = [joints[MIDDLE_KNUCKLE, :3] for joints in hands.values()]
         if not self._workspace:
             self._wait_for_hand(detection.time, places, detection.picture.shape[1] / detection.picture.shape[0])
         if self._workspace:

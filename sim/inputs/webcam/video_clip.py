@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from sim.errors import InputError
+from sim.hand import MIDDLE_KNUCKLE
 from sim.hand.shape import SIDES
 from sim.inputs.clip_file import Clip
-from sim.inputs.webcam.linearised_hand import KNUCKLE
 from sim.inputs.webcam.messages import CameraSetup, Detection
 from sim.inputs.webcam.source import CRASH, LONGEST_INTERVAL_S
 from sim.inputs.webcam.workspace import HOME_Y_M, LOWEST_M, upright
@@ -37,7 +37,7 @@ def clip_of(detections: Sequence[Detection], fps: float, setup: CameraSetup) -> 
             keypoints[SIDES.index(side), number] = upright(joints, setup)[:, :3]
     seen = np.isfinite(keypoints[:, :, 0, 0]).sum(axis=1)
     main = int(seen[1] >= seen[0])
-    middle = np.nanmedian(keypoints[:, :, KNUCKLE, :2], axis=(0, 1))
+    middle = np.nanmedian(keypoints[:, :, MIDDLE_KNUCKLE, :2], axis=(0, 1))
     keypoints = keypoints[:, nearest] + (-middle[0], HOME_Y_M - middle[1], LOWEST_M - np.nanmin(keypoints[..., 2]))
     keypoints[:, abs(times[nearest] - frame_times) > max(LONGEST_INTERVAL_S, 1 / fps)] = np.nan  # in a gap
     return Clip(keypoints[main], fps, SIDES[main], Scene(), other=keypoints[1 - main] if seen[1 - main] else None)

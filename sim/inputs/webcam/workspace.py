@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from sim.inputs.webcam.linearised_hand import KNUCKLE
+from sim.hand import MIDDLE_KNUCKLE
 from sim.inputs.webcam.messages import CameraSetup
 from sim.rig.rotations import from_rotation_vector, multiply, quat, rotate
 from sim.rig.vectors import vec
@@ -57,7 +57,7 @@ class CameraWorkspace:
 
     def on_table(self, joints: np.ndarray) -> np.ndarray:
         """Where an upright hand is in the world. It keeps its size, and does not go through the table."""
-        place = joints[KNUCKLE, :3]
+        place = joints[MIDDLE_KNUCKLE, :3]
         shift = self._home + (place - self._origin) * GAIN - place
         shift[2] = max(shift[2], LOWEST_M - joints[:, 2].min())
         return joints + np.r_[shift, 0, 0, 0, 0]

@@ -12,7 +12,7 @@ import trimesh
 from trimesh.visual import ColorVisuals, TextureVisuals
 from trimesh.visual.material import PBRMaterial
 
-from sim.files.whole_file import whole_file
+from sim.files.whole_file import write_whole
 from sim.rig.axes import turned_axes
 from sim.runtime.cache import cache_folder
 from sim.world.meshes.paint import Paint, linear, paint_of
@@ -93,6 +93,5 @@ def _visual(mesh: trimesh.Trimesh, paint: Paint) -> ColorVisuals | TextureVisual
 def _stored(data: bytes, stem: str, suffix: str) -> Path:
     path = cache_folder() / f"{stem}-{hashlib.sha256(data).hexdigest()[:32]}{suffix}"
     if not (path.is_file() and path.read_bytes() == data):
-        with whole_file(path, overwrite=True) as stream:
-            stream.write(data)
+        write_whole(path, data, overwrite=True)
     return path.resolve()
